@@ -1,0 +1,84 @@
+"""Hot loops that start in the interpreter and move to Numba once there is enough work.
+
+Loading Numba takes longer than diagnosing a note without it, so small jobs never import it.
+A kernel must mean the same either way: hashes are int64 values, and sums are float64.
+"""
+
+import os
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache, wraps
+from itertools import chain, islice
+from typing import Any, ParamSpec, TypeVar, cast
+
+import numpy as np
+
+P = ParamSpec("P")
+T = TypeVar("T")
+R = TypeVar("R")
+
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+INTERPRETED_ITEMS = 30_000
+INTERPRETED_SECONDS = 0.4
+
+_helpers: list[Callable[..., Any]] = []
+_compiling = threading.Lock()
+_seconds_interpreted = 0.0
+
+
+def kernel(function: Callable[P, R]) -> Callable[P, R]:
+    """Mark a loop over arrays. The length of its first argument tells how much work a call is.
+
+    Numba's cache watches only the kernel's own file, so constants from elsewhere must never change.
+    """
+
+    @wraps(function)
+    def run(*args: P.args, **kwargs: P.kwargs) -> R:
+        global _seconds_interpreted
+        if _seconds_interpreted < INTERPRETED_SECONDS and len(cast(Any, args[0])) <= INTERPRETED_ITEMS:
+            started = time.perf_counter()
+            with np.errstate(over="ignore"):
+                result = function(*args, **kwargs)
+            _seconds_interpreted += time.perf_counter() - started
+            return result
+        _seconds_interpreted = INTERPRETED_SECONDS
+        with _compiling:
+            compiled = _compile(function)
+        return cast(R, compiled(*args, **kwargs))
+
+    return run
+
+
+def kernel_helper(function: Callable[P, R]) -> Callable[P, R]:
+    """Mark a function that kernels call."""
+    _helpers.append(function)
+    return function
+
+
+@cache
+def _compile(function: Callable[..., Any]) -> Any:
+    import numba.extending
+
+    while _helpers:
+        numba.extending.register_jitable(_helpers.pop())
+    return numba.njit(function, cache=True, nogil=True, error_model="numpy")
+
+
+def on_all_cores(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    """Map in order on threads, reading only a little ahead so that memory stays bounded."""
+    items = iter(items)
+    first = list(islice(items, 2))
+    if len(first) < 2:
+        yield from map(function, first)
+        return
+    with ThreadPoolExecutor(CORES) as pool:
+        running: deque[Future[R]] = deque()
+        for item in chain(first, items):
+            running.append(pool.submit(function, item))
+            if len(running) > CORES:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()

@@ -1,0 +1,21 @@
+"""The methods by name. Each is imported only when it is asked for."""
+
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, cast
+
+from nosos.errors import NososError, needs_extra
+
+if TYPE_CHECKING:
+    from nosos.methods.protocol import Method
+
+DEFAULT_METHOD = "closed-form"
+METHODS = {
+    "closed-form": "closed_form.learner:ClosedForm",
+}
+
+
+def method_named(name: str) -> "type[Method]":
+    if name not in METHODS:
+        raise NososError(f"There is no method {name!r}. Choose from: {', '.join(METHODS)}.")
+    with needs_extra("neural", f"The method {name}"):
+        return cast("type[Method]", resolve_name(f"{__name__}.{METHODS[name]}"))

@@ -1,0 +1,70 @@
+"""What every method is to the rest of nosos."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple, Protocol, Self
+
+from nosos.arrays import Array, State
+from nosos.entities.reader import Reader
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Each method extends this with fields of type bool, int, float or str, or None, all with defaults."""
+
+    seed: int = 0
+
+
+class Batch(NamedTuple):
+    """Notes that are not blank, and their diseases. One disease always has the same name here."""
+
+    texts: list[str]
+    diseases: list[str]
+
+
+class Prediction(NamedTuple):
+    probabilities: Array  # a row a note, a column for each of the method's diseases
+    familiarity: Array  # the share of each note's words that the method has met, or 0 if it has none
+
+
+class Clue(NamedTuple):
+    """How far a stretch of a note speaks for a disease, or against it when negative."""
+
+    start: int
+    end: int
+    weight: float
+    topic: int | None = None
+
+
+class Method(Protocol):
+    Settings: ClassVar[type[Settings]]
+
+    def __init__(self, settings: Any, reader: Reader, state: State | None = None) -> None:
+        """A learner that knows nothing, or the one that gave `state`."""
+
+    @property
+    def diseases(self) -> Sequence[str]: ...
+
+    @property
+    def notes_kept(self) -> int:
+        """How many notes could be read back from the state."""
+
+    def learn(self, stage: Iterable[Batch]) -> Self:
+        """A learner that knows one more stage. This one is unchanged, so a failure loses nothing."""
+
+    def predict(self, texts: Sequence[str]) -> Prediction:
+        """A note's row does not depend on the other notes."""
+
+    def explain(self, text: str, columns: Sequence[int]) -> list[list[Clue]]:
+        """For each of these diseases, clues in the note's order that do not overlap."""
+
+    def state(self) -> State: ...
+
+
+def whole(stage: Iterable[Batch]) -> Batch:
+    """The stage in memory, for methods that pass over it many times."""
+    batches = list(stage)
+    return Batch(
+        [text for batch in batches for text in batch.texts],
+        [disease for batch in batches for disease in batch.diseases],
+    )

@@ -1,0 +1,1 @@
+"""Characters, tokens and hashed features."""
