@@ -1,0 +1,78 @@
+"""Arguments and flags that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from nosos.errors import NososError
+from nosos.notes import Notes
+
+_READING = "Reading notes"
+NOTES_HELP = "A table, a folder, a FHIR, MIMIC or OMOP export, or - for standard input."
+
+ModelFile = Annotated[Path, Argument(metavar="MODEL", help="The model file.")]
+NotesFile = Annotated[str, Argument(metavar="FILE", help=NOTES_HELP)]
+OptionalNotesFile = Annotated[str | None, Argument(metavar="[FILE]", help=NOTES_HELP)]
+Note = Annotated[str | None, Option("--note", metavar="TEXT", help="One note, in place of FILE.")]
+
+TextColumns = Annotated[
+    list[str] | None,
+    Option("--text", metavar="COL", help="The note's column. Repeat to join.", rich_help_panel=_READING),
+]
+LabelColumn = Annotated[
+    str | None, Option("--label", metavar="COL", help="The diagnosis column.", rich_help_panel=_READING)
+]
+IdColumn = Annotated[str | None, Option("--id", metavar="COL", help="The id column.", rich_help_panel=_READING)]
+PatientColumn = Annotated[
+    str | None, Option("--patient", metavar="COL", help="The patient's column.", rich_help_panel=_READING)
+]
+Encoding = Annotated[
+    str | None,
+    Option("--encoding", metavar="NAME", help="Such as gbk. Found if not given.", rich_help_panel=_READING),
+]
+Commonest = Annotated[
+    int | None,
+    Option("--commonest", metavar="N", min=1, help="Keep the N commonest diseases.", rich_help_panel=_READING),
+]
+SectionsChoice = Annotated[
+    Literal["admission", "all"] | None,
+    Option(
+        "--sections",
+        help="admission leaves out sections that give the answer away. A model remembers its choice.",
+        rich_help_panel=_READING,
+    ),
+]
+
+Lexicon = Annotated[
+    Path | None, Option("--lexicon", metavar="FILE", help="More terms: OBO, or a table of term and type.")
+]
+TaggerFolder = Annotated[
+    Path | None, Option("--tagger", metavar="PATH", help="A trained tagger, in place of the lexicon.")
+]
+Assignments = Annotated[
+    list[str] | None, Option("--set", metavar="NAME=VALUE", help="Any setting of the method. Repeatable.")
+]
+
+Format = Annotated[
+    Literal["table", "jsonl", "csv"] | None,
+    Option("--format", help="By default: what -o's name says, else a table on a terminal, else jsonl."),
+]
+Output = Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Write the results here.")]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Report = Annotated[Path | None, Option("--report", metavar="FILE.html", help="Also write a page to share.")]
+
+
+def assigned(assignments: list[str] | None) -> dict[str, str]:
+    """The settings given with --set."""
+    pairs = [assignment.partition("=") for assignment in assignments or ()]
+    if not all(sign for _, sign, _ in pairs):
+        raise NososError("--set takes NAME=VALUE, as in --set epochs=4.")
+    return {name.replace("-", "_"): value for name, _, value in pairs}
+
+
+def one_note(file: str | None, note: str | None) -> Notes | None:
+    """The note given with --note, or None if the notes are in FILE."""
+    if (file is None) == (note is None):
+        raise NososError("Give either a FILE or --note TEXT.")
+    return None if note is None else Notes(["1"], [note])

@@ -1,0 +1,102 @@
+"""Everything that commands print. Users' text stays text in terminals and spreadsheets."""
+
+import csv
+import json
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TextIO
+
+from nosos.errors import NososError
+from nosos.files import replacing
+
+# Control codes drive a terminal, and direction marks reorder the text around them.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+_NUMBER = re.compile(r"[-+]?[\d,.]+%?( to .*)?")
+_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub(" ", text)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(names: Sequence[str], most: int = 10) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def say(message: str) -> None:
+    """One line on standard error."""
+    print(printable(message), file=sys.stderr)
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, ensure_ascii=False, indent=2))
+
+
+def write_json_lines(stream: TextIO, values: Iterable[Any]) -> None:
+    stream.writelines(_encode(value) + "\n" for value in values)
+
+
+def write_csv(stream: TextIO, rows: Iterable[Sequence[object]]) -> None:
+    """A cell that a spreadsheet would run as a formula gets a leading apostrophe."""
+    csv.writer(stream).writerows(
+        [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row] for row in rows
+    )
+
+
+def write_table(stream: TextIO, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Columns that line up in Chinese too. Numbers go to the right, and nothing is cut short."""
+    from rich.cells import cell_len
+
+    columns = []
+    for name, *values in zip(header, *rows, strict=True):
+        cells = [printable(str(value)) for value in values]
+        numeric = all(_NUMBER.fullmatch(cell) for cell in cells if cell)
+        cells.insert(0, printable(name))
+        width = max(map(cell_len, cells))
+        cells.insert(1, "-" * width)
+        gaps = (" " * (width - cell_len(cell)) for cell in cells)
+        columns.append([gap + cell if numeric else cell + gap for cell, gap in zip(cells, gaps, strict=True)])
+    stream.writelines("  ".join(line).rstrip() + "\n" for line in zip(*columns, strict=True))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    write_table(sys.stdout, header, rows)
+
+
+def chosen_format(given: str | None, output: Path | None) -> str:
+    if given:
+        return given
+    if output:
+        return {".csv": "csv", ".txt": "table"}.get(output.suffix.lower(), "jsonl")
+    return "table" if sys.stdout.isatty() else "jsonl"
+
+
+def refuse_to_overwrite(output: Path | None, *inputs: Path | str | None) -> None:
+    """A result never replaces a model or the notes that it came from."""
+    from nosos.store import is_model
+
+    if output is None or not output.is_file():
+        return
+    if is_model(output) or any(Path(file).exists() and output.samefile(file) for file in inputs if file):
+        raise NososError(f"{output} is a model or an input, and would be lost. Give the output another name.")
+
+
+@contextmanager
+def results_stream(output: Path | None, format: str, *inputs: Path | str | None) -> Iterator[TextIO]:
+    """Standard output, or a file that appears only when it is complete."""
+    if output is None:
+        yield sys.stdout
+        return
+    refuse_to_overwrite(output, *inputs)
+    # Excel reads UTF-8 only after a byte-order mark.
+    encoding = "utf-8-sig" if format == "csv" else "utf-8"
+    with replacing(output) as draft, draft.open("w", encoding=encoding, errors="replace", newline="") as stream:
+        yield stream

@@ -1,0 +1,99 @@
+"""Hashed features. Nothing here depends on other notes, so sums of them add.
+
+Saved models hold these numbers: any change needs a new format and a way to read the old one.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nosos.arrays import Array
+from nosos.compiled import kernel, kernel_helper
+from nosos.text.characters import HAN
+from nosos.text.tokens import Tokens, chain_keys
+
+FEATURE_BITS = 31
+# The lowest bits of a feature tell its form, and the next one whether it is marked.
+TOKEN, PAIR, SHORT_STEM, LONG_STEM = range(4)
+FORM_MASK, MARKED = 3, 4
+# Values are whole multiples of 1 / GRID, so their sums are exact in any order.
+GRID = 1 << 14
+
+
+class Vectors(NamedTuple):
+    """Sparse rows: note `i` owns the entries from `bounds[i]` up to `bounds[i + 1]`."""
+
+    features: Array
+    values: Array
+    bounds: Array
+
+
+def occurrences(tokens: Tokens, marks: Array) -> Array:
+    """For each token, its feature of each form, or 0. A pair stands at its second token.
+
+    Tokens with different marks share no feature, which keeps a finding apart from its denial.
+    """
+    return _occurrences(tokens.keys, tokens.kinds, tokens.stems, marks, tokens.bounds)
+
+
+def vectors(found: Array, bounds: Array) -> Vectors:
+    """Each note's `1 + log(count)` of its features, scaled to length `GRID`."""
+    return Vectors(*_vectors(found, bounds, 8 << int(np.diff(bounds).max(initial=1)).bit_length()))
+
+
+@kernel_helper
+def _feature(key: int, mark: int, form: int) -> int:
+    bits = (chain_keys(chain_keys(key, 4 * mark + form), 0) >> 24) & ((1 << FEATURE_BITS) - 8)
+    return max(bits, 8) + (MARKED if mark else 0) + form
+
+
+@kernel
+def _occurrences(keys: Array, kinds: Array, stems: Array, marks: Array, bounds: Array) -> Array:
+    found = np.zeros((len(keys), 4), np.int32)
+    for note in range(len(bounds) - 1):
+        for token in range(bounds[note], bounds[note + 1]):
+            if kinds[token] > HAN:
+                continue
+            mark = int(marks[token])
+            found[token, TOKEN] = _feature(keys[token], mark, TOKEN)
+            if token > bounds[note] and kinds[token - 1] <= HAN:
+                pair = chain_keys(keys[token - 1], keys[token])
+                found[token, PAIR] = _feature(pair, max(mark, int(marks[token - 1])), PAIR)
+            for stem in range(2):
+                if stems[token, stem]:
+                    found[token, SHORT_STEM + stem] = _feature(stems[token, stem], mark, SHORT_STEM + stem)
+    return found
+
+
+@kernel
+def _vectors(found: Array, token_bounds: Array, table_size: int) -> tuple[Array, Array, Array]:
+    features = np.empty(found.size, np.int32)
+    values = np.empty(found.size, np.int32)
+    bounds = np.zeros(len(token_bounds), np.int64)
+    # Maps a feature to its entry. Entries before the note's first are stale, so it is never cleared.
+    table = np.full(table_size, -1, np.int32)
+    weights = 1 + np.log(np.arange(1, table_size // 4))
+    stop = 0
+    for note in range(len(token_bounds) - 1):
+        first = stop
+        for token in range(token_bounds[note], token_bounds[note + 1]):
+            for form in range(4):
+                feature = found[token, form]
+                if feature == 0:
+                    continue
+                slot = (feature >> 3) & (table_size - 1)
+                while table[slot] >= first and features[table[slot]] != feature:
+                    slot = (slot + 1) & (table_size - 1)
+                if table[slot] >= first:
+                    values[table[slot]] += 1
+                else:
+                    table[slot], features[stop], values[stop] = stop, feature, 0
+                    stop += 1
+        squares = 0.0
+        for entry in range(first, stop):
+            squares += weights[values[entry]] ** 2
+        scale = GRID / np.sqrt(max(squares, 1.0))
+        for entry in range(first, stop):
+            values[entry] = int(weights[values[entry]] * scale + 0.5)
+        bounds[note + 1] = stop
+    return features[:stop], values[:stop], bounds
