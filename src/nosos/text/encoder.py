@@ -1,0 +1,148 @@
+"""Pretrained transformer encoders: loading one, cutting notes to fit it, and a vector for each note."""
+
+import os
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nosos.arrays import Array
+from nosos.errors import NososError, needs_extra
+from nosos.progress import track
+
+# The hub's libraries read these when they are imported.
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+os.environ["DISABLE_SAFETENSORS_CONVERSION"] = "1"  # or a web service is asked to convert old weights
+
+with needs_extra("neural", "A pretrained encoder"):
+    import torch
+    import transformers
+
+LONGEST_WINDOW = 512
+BATCH_PIECES = 2048
+
+
+class Window(NamedTuple):
+    note: int
+    pieces: list[int]  # without the marks that open and close an input
+
+
+class Encoder:
+    """A Hugging Face model, by name or folder. A piece is an entry of its vocabulary."""
+
+    def __init__(self, name: str | Path) -> None:
+        self.name = str(name)
+        self.tokenizer, self.network = _load(self.name)
+        self.device = best_device()
+        self.network.to(self.device).eval()
+        self.width: int = self.network.config.hidden_size
+        marked = self.tokenizer("a", return_special_tokens_mask=True)
+        own = [place for place, special in enumerate(marked.special_tokens_mask) if not special]
+        self.opening: list[int] = marked.input_ids[: own[0]]
+        self.closing: list[int] = marked.input_ids[own[-1] + 1 :]
+        # RoBERTa numbers its positions from just past its padding piece.
+        unused = getattr(getattr(self.network, "embeddings", None), "padding_idx", -1) + 1
+        positions = getattr(self.network.config, "max_position_embeddings", LONGEST_WINDOW) - unused
+        longest = min(positions, self.tokenizer.model_max_length, LONGEST_WINDOW)
+        self.capacity: int = longest - len(self.opening) - len(self.closing)
+
+    def pieces(self, texts: Sequence[str]) -> list[list[int]]:
+        if not texts:
+            return []
+        encodable = [text.encode(errors="replace").decode() for text in texts]
+        return list(self.tokenizer(encodable, add_special_tokens=False, verbose=False).input_ids)
+
+    def windows(self, texts: Sequence[str], size: int | None = None) -> list[Window]:
+        """Each note whole, in even windows of at most `size` pieces. A blank note has one empty window."""
+        size = min(size or self.capacity, self.capacity)
+        windows = []
+        for note, pieces in enumerate(self.pieces(texts)):
+            count = max(1, -(-len(pieces) // size))
+            cuts = [len(pieces) * cut // count for cut in range(count + 1)]
+            windows += [Window(note, pieces[start:end]) for start, end in pairwise(cuts)]
+        return windows
+
+    def states(self, rows: Sequence[Sequence[int]]) -> tuple[torch.Tensor, torch.Tensor]:
+        """The last layer for rows of pieces, each between its marks, and a mask that is false on padding."""
+        marked = [[*self.opening, *row, *self.closing] for row in rows]
+        lengths = torch.tensor([len(row) for row in marked], device=self.device)
+        longest, padding = max(1, *map(len, marked)), self.tokenizer.pad_token_id or 0
+        pieces = torch.tensor([row + [padding] * (longest - len(row)) for row in marked], device=self.device)
+        mask = torch.arange(longest, device=self.device) < lengths[:, None]
+        return self.network(input_ids=pieces, attention_mask=mask.long()).last_hidden_state, mask
+
+    def embed(self, texts: Sequence[str], *, bf16: bool = False) -> Array:
+        """The mean state over each whole note, at unit length. With `bf16` it is faster, to about 2 digits."""
+        windows = self.windows(texts)
+        sums = np.zeros((len(texts), self.width))
+        for batch in track(list(batches_by_length([len(w.pieces) for w in windows])), "Encoding notes"):
+            with torch.inference_mode(), self.autocast(bf16):
+                states, mask = self.states([windows[row].pieces for row in batch])
+                totals = states.float().masked_fill(~mask[..., None], 0).sum(1)
+            np.add.at(sums, [windows[row].note for row in batch], totals.cpu().numpy())
+        return np.asarray(sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(1e-12), np.float32)
+
+    def autocast(self, bf16: bool = True) -> torch.autocast:
+        """Compute in bfloat16 where the hardware has it. Emulated, it is slower than float32."""
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=bf16 and _has_bf16(self.device))
+
+    def save(self, folder: Path) -> None:
+        self.tokenizer.save_pretrained(folder)
+        self.network.save_pretrained(folder)
+
+
+def best_device() -> torch.device:
+    if torch.cuda.is_available():
+        return torch.device("cuda")
+    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+
+
+def batches_by_length(lengths: Sequence[float], pieces: int = BATCH_PIECES) -> Iterator[list[int]]:
+    """Row numbers in batches of like length, each about `pieces` in size once padded."""
+    batch: list[int] = []
+    for row in sorted(range(len(lengths)), key=lengths.__getitem__):
+        if batch and (len(batch) + 1) * (lengths[row] + 2) > pieces:
+            yield batch
+            batch = []
+        batch.append(row)
+    if batch:
+        yield batch
+
+
+def _has_bf16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+def _load(name: str) -> tuple[Any, Any]:
+    transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
+    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    # What is on this computer is used without a word to the network.
+    for local in (True,) if Path(name).exists() else (True, False):
+        try:
+            return _from_pretrained(name, local_files_only=local, trust_remote_code=False)
+        except Exception as error:  # each library that reads a part of the folder has errors of its own
+            cause = error
+    reason = str(cause).strip().partition("\n")[0].partition(". ")[0].rstrip(".")
+    raise NososError(
+        f"Cannot load the encoder {name}: {reason}. Give a Hugging Face model's name, such as "
+        "google-bert/bert-base-chinese, or a folder that holds one."
+    ) from cause
+
+
+def _from_pretrained(name: str, **source: bool) -> tuple[Any, Any]:
+    # Safetensors weights are preferred. Older ones are read by PyTorch's loader that runs no code.
+    network, report = transformers.AutoModel.from_pretrained(
+        name, dtype=torch.float32, weights_only=True, output_loading_info=True, **source
+    )
+    if any("pooler" not in key for key in report["missing_keys"]):
+        raise ValueError("some of its weights are missing")
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name, split_special_tokens=True, **source)
+    if len(tokenizer) <= len(tokenizer.all_special_ids):
+        raise ValueError("it has no vocabulary")
+    if network.config.is_encoder_decoder:
+        raise ValueError("it has a decoder too")
+    return tokenizer, network
