@@ -1,0 +1,122 @@
+"""A file or standard input that can be opened again and again, gzipped or not."""
+
+import gzip
+import io
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
+from itertools import takewhile
+from pathlib import Path
+from typing import BinaryIO, TextIO, cast
+
+from nosos.errors import NososError
+
+HEAD_BYTES = 200_000
+_SAMPLE_BYTES = 64_000
+# Offered every code page, chardet takes a short English file with one accent for Hungarian.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("gb18030", "big5hkscs", "cp1252", "cp1251"),
+)
+READ_ERRORS = (EOFError, OSError, UnicodeError, zlib.error)
+
+
+class File:
+    def __init__(self, path: Path, encoding: str | None = None) -> None:
+        self.path = path
+        self.name = "standard input" if str(path) == "-" else str(path)
+        self.suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+        self._given_encoding = encoding
+        self._piped: bytes | None = None  # a pipe is read once and held in memory, never on disk
+        try:
+            if str(path) == "-":
+                self._piped = sys.stdin.buffer.read()
+            elif not path.is_file():
+                self._piped = path.read_bytes()
+            self._version = self._current_version()
+            with self._raw() as raw:
+                self.gzipped = raw.read(2) == b"\x1f\x8b"
+        except OSError as error:
+            raise self.unreadable(error) from None
+
+    @cached_property
+    def encoding(self) -> str:
+        if self._given_encoding:
+            return self._given_encoding
+        import chardet
+
+        found = chardet.detect(self._sample(), compat_names=False, include_encodings=_ENCODINGS)["encoding"]
+        if found is None:
+            raise NososError(f"{self.name} is not text. Save it as CSV or Excel, or give --encoding.")
+        return "utf-8" if found == "ascii" else found
+
+    def head(self, size: int = HEAD_BYTES) -> bytes:
+        with self.binary() as stream:
+            return stream.read(size)
+
+    def text_head(self) -> str:
+        with self.text(errors="replace") as stream:
+            return stream.read(HEAD_BYTES)
+
+    def path_or_bytes(self) -> Path | bytes:
+        """For libraries that open the file themselves."""
+        return self.head(-1) if self.gzipped or self._piped is not None else self.path
+
+    @contextmanager
+    def binary(self) -> Iterator[BinaryIO]:
+        try:
+            if self._current_version() != self._version:
+                raise NososError(f"{self.name} changed while it was being read. Run again when it is whole.")
+            with ExitStack() as stack:
+                raw = stack.enter_context(self._raw())
+                yield cast(BinaryIO, stack.enter_context(gzip.open(raw))) if self.gzipped else raw
+        except READ_ERRORS as error:
+            raise self.unreadable(error) from None
+
+    @contextmanager
+    def text(self, errors: str = "strict") -> Iterator[TextIO]:
+        """The text without a byte-order mark, and with its line endings as they are."""
+        with self.binary() as binary:
+            try:
+                stream = io.TextIOWrapper(binary, self.encoding, errors, newline="")
+            except LookupError:
+                raise NososError(
+                    f"Unknown encoding {self.encoding!r}. Usual ones are utf-8, gb18030, utf-16 and cp1252."
+                ) from None
+            if stream.read(1) != "\ufeff":
+                stream.seek(0)
+            yield stream
+
+    def unreadable(self, error: Exception, rows_read: int = 0) -> NososError:
+        """The message for one of READ_ERRORS. Raise it `from None`: a decoding error holds the text."""
+        place = f" after row {rows_read:,}" if rows_read else ""
+        if isinstance(error, UnicodeError):
+            return NososError(
+                f"{self.name} is not valid {self.encoding}{place}. Give its encoding with --encoding, "
+                "such as gb18030 or cp1252, or save it as UTF-8."
+            )
+        if isinstance(error, OSError) and error.strerror:
+            return NososError(f"Cannot read {self.name}: {error.strerror}. Check the path.")
+        return NososError(f"{self.name} is cut off or damaged{place}. Copy or export it again.")
+
+    def describe(self, kind: str, *details: str) -> str:
+        return ", ".join([f"gzipped {kind}" if self.gzipped else kind, *details])
+
+    def _sample(self) -> bytes:
+        """The first block that is not plain ASCII: an English file's first ° may come late."""
+        with self.binary() as stream:
+            blocks = (stream.read(_SAMPLE_BYTES) + stream.readline(_SAMPLE_BYTES) for _ in range(1_000))
+            return (
+                next((block for block in takewhile(bool, blocks) if not block.isascii()), b"") or self.head()
+            )
+
+    def _raw(self) -> BinaryIO:
+        return self.path.open("rb") if self._piped is None else io.BytesIO(self._piped)
+
+    def _current_version(self) -> tuple[int, int] | None:
+        if self._piped is not None:
+            return None
+        status = self.path.stat()
+        return status.st_size, status.st_mtime_ns

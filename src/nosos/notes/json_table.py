@@ -1,0 +1,70 @@
+"""JSON and JSON Lines as a table: a record is a row, and a key is a column."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import Any
+
+from nosos.errors import NososError
+from nosos.notes.file import File
+from nosos.notes.json_values import json_values
+
+_RECORDS_FOR_HEADER = 1_000
+
+
+class JsonTable:
+    def __init__(self, file: File) -> None:
+        self._file = file
+        self.description = file.describe("JSON", file.encoding)
+        self.top: list[list[str]] = []
+        keys = (key for record in islice(self._records(), _RECORDS_FOR_HEADER) for key in record)
+        self.header = list(dict.fromkeys(keys))
+
+    def rows(self, left_out: Counter[str]) -> Iterator[list[str]]:
+        for record in self._records():
+            yield [cell(record.get(key)) for key in self.header]
+
+    def _records(self) -> Iterator[dict[str, Any]]:
+        values = json_values(self._file)
+        first = list(islice(values, 2))
+        if len(first) == 1 and isinstance(first[0], dict) and self._file.text_head().lstrip()[0] == "{":
+            first = _unwrapped(first[0])
+        for number, value in enumerate(chain(first, values), 1):
+            if isinstance(value, list):
+                raise NososError(
+                    f"{self._file.name}, row {number:,}: a list where a record should be. "
+                    'Write each note as {"text": ..., "label": ...}.'
+                )
+            yield _flat(value) if isinstance(value, dict) else {"text": value}
+
+
+def cell(value: object) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, list):
+        return "\n".join(map(cell, value))
+    return "" if value is None else str(value)
+
+
+def _flat(record: dict[str, Any]) -> dict[str, Any]:
+    """`{"patient": {"id": 7}}` has the column `patient.id`."""
+    if dict not in map(type, record.values()):
+        return record
+    flat = {}
+    for key, value in record.items():
+        inner = _flat(value) if isinstance(value, dict) else None
+        flat |= {key: value} if inner is None else {f"{key}.{name}": item for name, item in inner.items()}
+    return flat
+
+
+def _unwrapped(document: dict[str, Any]) -> list[Any]:
+    """The records in a file that is one object: under one key, as columns, by id, or the object itself."""
+    members = list(document.values())
+    lists = [item for item in members if isinstance(item, list) and item and isinstance(item[0], dict)]
+    if len(lists) == 1 and not isinstance(document.get("text"), str):
+        return lists[0]
+    if all(isinstance(item, list) and len(item) == len(members[0]) for item in members):
+        return [dict(zip(document, row, strict=True)) for row in zip(*members, strict=True)]
+    if all(isinstance(item, dict) and all(map(str.isdigit, item)) for item in members):  # pandas' default
+        return [{key: column.get(row) for key, column in document.items()} for row in members[0]]
+    return [document]

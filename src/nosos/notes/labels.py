@@ -1,0 +1,17 @@
+"""When two labels name one disease."""
+
+import re
+import unicodedata
+
+_CODED = re.compile(r"(?:ICD9|ICD10|ICD11|SNOMED|OMOP):\S+")
+
+
+def coded_label(system: str, code: str, title: str) -> str:
+    """A code with its title beside it, as in `ICD9:0389 Unspecified septicemia`."""
+    return " ".join([f"{system}:{code}" if system else code, *title.split()]).strip()
+
+
+def disease_key(label: str) -> str:
+    """Equal for labels that differ only in case, spacing or width, or in the title beside one code."""
+    label = " ".join(unicodedata.normalize("NFKC", label).split())
+    return (coded[0] if (coded := _CODED.match(label)) else label).casefold()

@@ -1,0 +1,89 @@
+"""Text files, one a note. In a folder, each subfolder is a disease."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from nosos.errors import NososError
+from nosos.limits import MAX_NOTE_CHARACTERS
+from nosos.notes.columns import Wanted
+from nosos.notes.file import File
+from nosos.notes.source import Row
+
+TEXT_SUFFIXES = (".txt", ".text", ".md")
+_CLUTTER = ("__macosx", "thumbs.db", "desktop.ini")
+
+
+class TextFile:
+    has_labels = has_patients = False
+
+    def __init__(self, file: File, wanted: Wanted) -> None:
+        _refuse_columns(file.name, wanted)
+        self._file = file
+        self.description = file.describe("text", file.encoding, "one note")
+
+    def rows(self, left_out: Counter[str]) -> Iterator[Row]:
+        yield self._file.path.name, _note(self._file), "", "", ()
+
+
+class TextFolder:
+    has_patients = False
+
+    def __init__(self, folder: Path, paths: list[Path], wanted: Wanted, encoding: str | None) -> None:
+        self._folder, self._encoding = folder, encoding
+        self._paths = [path for path in paths if _is_text(path)]
+        self._others = len(paths) - len(self._paths)
+        if not self._paths:
+            raise NososError(
+                f"{folder} holds no .txt notes and no FHIR, MIMIC or OMOP export. "
+                "To read a table, name its file."
+            )
+        _refuse_columns(str(folder), wanted)
+        self.has_labels = wanted.labelled is not False and any(path.parent != folder for path in self._paths)
+        if wanted.labelled and not self.has_labels:
+            raise NososError(
+                f"{folder} gives no diagnoses. Put each note in a subfolder named for its disease."
+            )
+        self.description = "folder of text files" + ("; label: subfolder" if self.has_labels else "")
+
+    def rows(self, left_out: Counter[str]) -> Iterator[Row]:
+        if self._others:
+            left_out["not a text file"] += self._others
+        for path in self._paths:
+            # A name that is not UTF-8 reaches Python as lone surrogates, which cannot be printed or saved.
+            id = os.fsencode(path.relative_to(self._folder).as_posix()).decode(errors="backslashreplace")
+            disease, slash, _ = id.partition("/")
+            yield id, _note(File(path, self._encoding)), disease if slash else "", "", ()
+
+
+def files_under(folder: Path) -> list[Path]:
+    """Every file, in order of name, but for hidden ones and those that an operating system leaves behind."""
+    try:
+        paths = sorted(folder.iterdir())
+    except OSError as error:
+        raise NososError(f"Cannot read {folder}: {error.strerror}. Check the path.") from None
+    files = []
+    for path in paths:
+        if path.name.startswith((".", "~$")) or path.name.lower() in _CLUTTER:
+            continue
+        if path.is_file():
+            files.append(path)
+        elif path.is_dir() and not folder.resolve().is_relative_to(path.resolve()):  # not a link back up
+            files += files_under(path)
+    return files
+
+
+def _is_text(path: Path) -> bool:
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    return suffix in ("", *TEXT_SUFFIXES)
+
+
+def _note(file: File) -> str:
+    with file.text() as stream:
+        return stream.read(MAX_NOTE_CHARACTERS + 1)
+
+
+def _refuse_columns(name: str, wanted: Wanted) -> None:
+    if wanted.named:
+        raise NososError(f"{name} is plain text, so it has no column {wanted.named[0]!r}. Leave that out.")
