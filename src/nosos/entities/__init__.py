@@ -1,0 +1,1 @@
+"""Entities in a note, and what the note asserts about each."""

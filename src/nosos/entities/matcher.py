@@ -1,0 +1,115 @@
+"""Find a lexicon's terms in notes, and drop those that are there only by accident."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from nosos.arrays import Array
+from nosos.entities.grammar import COMPOUND, LETTERS, MARKS, OTHER_TOKEN, OTHER_TYPE
+from nosos.entities.lexicon import HELPING_TYPES, Lexicon
+from nosos.entities.spelling import is_abbreviation, plurals, word_around
+from nosos.text.characters import HAN
+from nosos.text.phrases import Matches, Phrases
+from nosos.text.tokens import Tokens, tokenize
+
+Keys = tuple[int, ...]
+_UNCOUNTED_TYPES = HELPING_TYPES - {"time_unit"} | {"feature", "place"}
+_WORD_REACH = 3
+_MAX_PIECES = 6
+
+
+class Piece(NamedTuple):
+    """A term, or a mark, on the tokens from `first` up to `stop`."""
+
+    first: int
+    stop: int
+    letter: str
+    type: str
+
+
+class Matcher:
+    def __init__(self, lexicon: Lexicon) -> None:
+        listed, guarded = lexicon.entries(), set(lexicon.guarded)
+        counted = [(term, type_) for term, type_ in listed if type_ not in _UNCOUNTED_TYPES]
+        forms = [(form, term, type_) for term, type_ in counted for form in plurals(term)]
+        forms += [(term, term, type_) for term, type_ in listed]
+        spellings = [form for form, _, _ in forms]
+
+        self._phrases = Phrases(spellings)
+        self._keys = _keys_of(spellings)
+        self._numbers = {keys: number for number, keys in enumerate(self._keys)}
+        self._pieces: dict[int, list[Piece]] = {}
+        self.types = [type_ for _, _, type_ in forms]
+        self._abbreviated = np.array([term in guarded and term.isupper() for _, term, _ in forms])
+        self.letters = np.array([ord(LETTERS.get(type_, OTHER_TYPE)) for type_ in self.types], np.uint8)
+        self.letters[[term in guarded and not term.isupper() for _, term, _ in forms]] |= 0x20  # lower case
+
+    def find(self, texts: Sequence[str], tokens: Tokens) -> Matches:
+        found = self._phrases.find(tokens)
+        notes = np.searchsorted(tokens.bounds, found.firsts, "right") - 1
+        kept = self.letters[found.phrases] != ord(OTHER_TOKEN)
+        for match in np.flatnonzero(self._abbreviated[found.phrases]).tolist():
+            start, end = tokens.starts[found.firsts[match]], tokens.ends[found.stops[match] - 1]
+            kept[match] = is_abbreviation(texts[notes[match]], start, end)
+        kept &= ~_inside_other_words(tokens, found, notes)
+        return Matches(*(column[kept] for column in found))
+
+    def pieces(self, term: int) -> list[Piece]:
+        """The smallest terms that make up a term, such as 隐 and 痛 in 隐痛, or else the term itself."""
+        if term not in self._pieces:
+            keys = self._keys[term]
+            whole = Piece(0, len(keys), chr(self.letters[term]), self.types[term])
+            splits = (split for split in self._splits(keys, 0, _MAX_PIECES) if _makes(whole, split))
+            self._pieces[term] = max(splits, key=len, default=[whole])
+        return self._pieces[term]
+
+    def _splits(self, keys: Keys, first: int, most: int) -> list[list[Piece]]:
+        if first == len(keys):
+            return [[]]
+        splits = []
+        for stop in range(len(keys), first, -1) if most else ():
+            if (term := self._numbers.get(keys[first:stop])) is not None and not self._abbreviated[term]:
+                piece = Piece(first, stop, chr(self.letters[term]), self.types[term])
+            elif keys[first:stop] == (ord("-"),):
+                piece = Piece(first, stop, MARKS["-"], "link")
+            else:
+                continue
+            splits += [[piece, *rest] for rest in self._splits(keys, stop, most - 1)]
+        return splits
+
+
+def _makes(whole: Piece, split: list[Piece]) -> bool:
+    letters = "".join(piece.letter for piece in split)
+    if whole.type == "body_part":  # 胸口 is no mouth, so only a place comes off a body part
+        return letters.upper().replace("-", "") in ("PB", "PPB")
+    return COMPOUND.fullmatch(letters) is not None
+
+
+def _keys_of(spellings: list[str]) -> list[Keys]:
+    tokens = tokenize(spellings)
+    keys = tokens.keys.tolist()
+    return [tuple(keys[first:stop]) for first, stop in pairwise(tokens.bounds.tolist())]
+
+
+def _inside_other_words(tokens: Tokens, found: Matches, notes: Array) -> Array:
+    """Which matches are one Chinese character of a word, such as 手机, that is not all made of terms."""
+    han = tokens.kinds == HAN
+    inside: Array = (found.stops - found.firsts == 1) & han[found.firsts]
+    if not inside.any():
+        return inside
+    edges = np.zeros(len(han) + 1, np.int8)
+    edges[found.firsts] += 1
+    edges[found.stops] -= 1
+    unmatched = (np.cumsum(edges) == 0).tobytes()
+    folded = np.where(han, tokens.keys, ord(" ")).astype("<u4").tobytes().decode("utf-32-le")
+    tested, notes = found.firsts[inside], notes[inside]
+    lows = np.maximum(tested - _WORD_REACH, tokens.bounds[notes])
+    highs = np.minimum(tested + _WORD_REACH + 1, tokens.bounds[notes + 1])
+    verdicts = []
+    for token, low, high in zip(tested.tolist(), lows.tolist(), highs.tolist(), strict=True):
+        start, end = word_around(folded[low:high], token - low)
+        verdicts.append(any(unmatched[low + start : low + end]))
+    inside[inside] = verdicts
+    return inside

@@ -1,0 +1,139 @@
+"""Read notes: which entities they name, and what they assert about each."""
+
+import json
+import threading
+from collections.abc import Iterable, Sequence
+from functools import cached_property, lru_cache
+from itertools import islice
+from os import PathLike
+from pathlib import Path
+from typing import Self, TypeAlias, overload
+
+import numpy as np
+import xxhash
+
+from nosos.arrays import Array, State
+from nosos.entities.assertion import Cues
+from nosos.entities.entity import ASSERTIONS, Entity, Part, Span
+from nosos.entities.extractor import Extractor
+from nosos.entities.lexicon import HELPING_TYPES, Lexicon, built_in_with
+from nosos.entities.own_terms import read_terms
+from nosos.entities.tagger_folder import TaggerFolder
+from nosos.errors import NososError
+from nosos.limits import check_note_lengths
+from nosos.text.tokens import Tokens, tokenize
+
+Location: TypeAlias = str | PathLike[str] | None
+_NOTES_AT_ONCE = 256
+_preparing = threading.Lock()
+
+
+class Reader:
+    """The built-in lexicon with the terms of the file `lexicon`, or else the tagger in the folder `tagger`.
+
+    Nothing costly is built until entities are asked for.
+    """
+
+    def __init__(self, lexicon: Location = None, tagger: Location = None) -> None:
+        if lexicon is not None and tagger is not None:
+            raise NososError("A tagger replaces the lexicon, so the lexicon would go unused. Give only one.")
+        self._cues = Cues()
+        self._saved_lexicon = built_in_with({} if lexicon is None else read_terms(Path(lexicon)))
+        self._folder = None if tagger is None else TaggerFolder(Path(tagger).resolve())
+
+    def assertions(self, tokens: Tokens) -> Array:
+        """Each token's index in `ASSERTIONS`."""
+        return self._cues.scopes(tokens).assertions
+
+    def entities(self, texts: Sequence[str]) -> list[list[Entity]]:
+        check_note_lengths(texts)
+        groups = (texts[first : first + _NOTES_AT_ONCE] for first in range(0, len(texts), _NOTES_AT_ONCE))
+        return [entities for group in groups for entities in self._entities(group)]
+
+    @cached_property
+    def terms(self) -> dict[str, str]:
+        """Each term of the lexicon, and its type."""
+        entries = Lexicon.from_bytes(self._saved_lexicon).entries()
+        return {term: type_ for term, type_ in entries if type_ not in HELPING_TYPES}
+
+    @cached_property
+    def digest(self) -> str:
+        """Equal for readers that read alike, wherever their files lie."""
+        facts = [self._cues.state().facts, self._folder and self._folder.digest]
+        return xxhash.xxh3_128_hexdigest(json.dumps(facts, sort_keys=True).encode() + self._saved_lexicon)
+
+    def holds(self, lexicon: Location = None, tagger: Location = None) -> bool:
+        """Whether each of these that is given is the one that this reader was made with."""
+        if lexicon is not None and read_terms(Path(lexicon)) != Lexicon.from_bytes(self._saved_lexicon).own:
+            return False
+        return tagger is None or TaggerFolder(Path(tagger)).digest == (self._folder and self._folder.digest)
+
+    def state(self) -> State:
+        folder = self._folder and {"path": str(self._folder.path), "digest": self._folder.digest}
+        return State(
+            {"cues": self._cues.state().facts, "tagger": folder},
+            {"lexicon": np.frombuffer(self._saved_lexicon, np.uint8)},
+        )
+
+    @classmethod
+    def restore(cls, state: State) -> Self:
+        reader, folder = cls.__new__(cls), state.facts["tagger"]
+        reader._cues = Cues.restore(state.part("cues"))
+        reader._saved_lexicon = state.tensors["lexicon"].tobytes()
+        reader._folder = folder and TaggerFolder(Path(folder["path"]), folder["digest"])
+        return reader
+
+    def _entities(self, texts: Sequence[str]) -> list[list[Entity]]:
+        tokens = tokenize(texts)
+        with _preparing:
+            finder = self._folder.tagger if self._folder else _extractor(self._saved_lexicon)
+        spans = finder.spans(texts, tokens) if isinstance(finder, Extractor) else finder.spans(texts)
+        found = self._cues.scopes(tokens).of(tokens, *_token_ranges(spans, tokens))
+        findings = zip(*(column.tolist() for column in found), strict=True)
+        return [
+            [
+                _entity(text, span, *finding)
+                for span, finding in zip(own, islice(findings, len(own)), strict=True)
+            ]
+            for text, own in zip(texts, spans, strict=True)
+        ]
+
+
+@overload
+def find_entities(notes: str, lexicon: Location = None, tagger: Location = None) -> list[Entity]: ...  # type: ignore[overload-overlap]
+@overload
+def find_entities(
+    notes: Iterable[str], lexicon: Location = None, tagger: Location = None
+) -> list[list[Entity]]: ...
+def find_entities(
+    notes: str | Iterable[str], lexicon: Location = None, tagger: Location = None
+) -> list[Entity] | list[list[Entity]]:
+    """The entities of one note, or of each of many."""
+    texts = [notes] if isinstance(notes, str) else list(notes)
+    for row, text in enumerate(texts, 1):
+        if not isinstance(text, str):
+            raise NososError(f"Note {row} is {type(text).__name__}, not text. Give a missing note as ''.")
+    entities = Reader(lexicon, tagger).entities(texts)
+    return entities[0] if isinstance(notes, str) else entities
+
+
+@lru_cache(4)
+def _extractor(saved_lexicon: bytes) -> Extractor:
+    return Extractor(Lexicon.from_bytes(saved_lexicon))
+
+
+def _token_ranges(spans: list[list[Span]], tokens: Tokens) -> tuple[Array, Array]:
+    """The tokens that each span touches, since a tagger may start or end one inside a word."""
+    notes = np.arange(len(spans)) << 32  # added to offsets, so that one search serves all notes
+    of_tokens, of_spans = notes.repeat(np.diff(tokens.bounds)), notes.repeat([len(own) for own in spans])
+    starts, ends = np.array([span[:2] for own in spans for span in own], np.int64).reshape(-1, 2).T
+    firsts = np.searchsorted(of_tokens + tokens.ends, of_spans + starts, "right")
+    return firsts, np.searchsorted(of_tokens + tokens.starts, of_spans + ends)
+
+
+def _entity(text: str, span: Span, assertion: int, cue_start: int, cue_end: int) -> Entity:
+    parts = tuple([Part(text[start:end], start, end, type_) for start, end, type_, _ in span.parts])
+    cue = None if cue_start < 0 else text[cue_start:cue_end]
+    return Entity(
+        text[span.start : span.end], span.start, span.end, span.type, ASSERTIONS[assertion], cue, parts
+    )
