@@ -1,0 +1,53 @@
+"""Run a study's jobs, and keep each result so that an interrupted study goes on where it stopped."""
+
+import json
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import nosos
+from nosos.errors import NososError
+from nosos.files import replacing
+from nosos.progress import track
+
+
+class Job(NamedTuple):
+    name: str
+    recipe: Any  # JSON for all that the result depends on: every setting, and the data's fingerprint
+    run: Callable[[], Any]  # gives JSON
+
+
+def fingerprint(*values: Any) -> str:
+    """A digest of JSON values, such as the notes and their labels."""
+    return sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()
+
+
+def file_fingerprint(path: Path) -> list[Any]:
+    """Tells when a file or folder that a setting names has changed, without reading gigabytes."""
+    files = sorted(file for file in (path, *path.rglob("*")) if file.is_file())
+    return [[file.name, file.stat().st_size, file.stat().st_mtime_ns] for file in files]
+
+
+def run_jobs(jobs: Sequence[Job], folder: Path) -> list[Any]:
+    """Each job's result. One stored in `folder` is reused only if it was made to the same recipe."""
+    try:
+        (folder / "runs").mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise NososError(f"Cannot make the folder {folder}: {error.strerror}. Choose another.") from error
+    return [_result(job, folder / "runs") for job in track(jobs, "Runs")]
+
+
+def write_json(path: Path, value: Any) -> None:
+    with replacing(path) as draft:
+        draft.write_text(json.dumps(value, ensure_ascii=False, allow_nan=False, indent=1), "utf-8", "replace")
+
+
+def _result(job: Job, folder: Path) -> Any:
+    path = folder / f"{fingerprint(nosos.__version__, job.recipe)[:32]}.json"
+    with suppress(FileNotFoundError, ValueError):
+        return json.loads(path.read_bytes())["result"]
+    (result,) = (job.run() for _ in track([job], job.name))
+    write_json(path, {"name": job.name, "recipe": job.recipe, "result": result})
+    return json.loads(path.read_bytes())["result"]
