@@ -1,6 +1,5 @@
 """Whether each token of a note is present, negated, uncertain, historical, family or hypothetical."""
 
-import tomllib
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -11,11 +10,11 @@ from nosos.arrays import Array, State
 from nosos.entities.entity import ASSERTIONS, PRESENT
 from nosos.entities.scopes import PREFIX, ROLES, SUFFIX, mark_scopes
 from nosos.text.characters import HAN
+from nosos.text.lists import Lists, read_lists
 from nosos.text.phrases import Phrases
 from nosos.text.tokens import Tokens
 
-# Phrases with "|" between them, under names such as "negated.before" and "grammar.comma".
-Lists = dict[str, str]
+_FILES = [Path(__file__).parent / "cues" / name for name in ("en.toml", "zh.toml")]
 
 
 class Findings(NamedTuple):
@@ -57,7 +56,7 @@ class Cues:
     """The cue lists of both languages, since notes mix them."""
 
     def __init__(self, lists: Lists | None = None) -> None:
-        self._lists = _bundled() if lists is None else lists
+        self._lists = read_lists(*_FILES) if lists is None else lists
 
     def scopes(self, tokens: Tokens) -> Scopes:
         phrases, roles, assertions = _table(tuple(self._lists.items()), bool((tokens.kinds == HAN).any()))
@@ -77,17 +76,6 @@ class Cues:
     @classmethod
     def restore(cls, state: State) -> Self:
         return cls(state.facts)
-
-
-@cache
-def _bundled() -> Lists:
-    lists: dict[str, list[str]] = {}
-    for path in sorted((Path(__file__).parent / "cues").glob("*.toml")):
-        for group, roles in tomllib.loads(path.read_text("utf-8")).items():
-            for role, phrases in roles.items():
-                lines = phrases.strip().replace("\n", "|").split("|")
-                lists.setdefault(f"{group}.{role}", []).extend(map(str.strip, lines))
-    return {name: "|".join(phrases) for name, phrases in lists.items()}
 
 
 @cache

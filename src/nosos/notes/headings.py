@@ -1,0 +1,112 @@
+"""Find listed headings in a note, however the hospital writes them."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from nosos.text.characters import fold
+from nosos.text.lists import Lists
+
+LONGEST_LABEL = 64
+
+_HAN = "\u4e00-\u9fff"
+# A heading is found from the character after it, so a note with none of these costs one scan.
+_AFTER_LABEL = re.compile(
+    rf"""[:：】\]\n\r \u3000] (?<![^A-Z{_HAN}][ \u3000]) (?:
+        (?<=[:：】\]])
+      | (?<=[^.。\n\r][\n\r])
+      | (?<=[A-Z]{{3}}[ ]) (?![ ]?(?:[a-z]|[A-Z]{{2}}))            # PLAN Rest and fluids
+      | (?<=[{_HAN}].) (?: (?<![^。、\n]...) | (?<![^。、\n]....) | (?<![^。、\n].....) )  # 诊断 肺炎
+    )""",
+    re.VERBOSE,
+)
+_DECORATION = " \t\u3000\xa0*_#=-"
+_ASIDE = re.compile(r"[(（][^(（]*[)）]$")
+_WORD = re.compile(rf"[{_HAN}]|[^\W\d_{_HAN}]+")
+_NUMBERING = re.compile(r"[\W\d_]*(?:(?:[一二三四五六七八九十]+|[IVXivx]+|[A-Za-z])[.．、)） ][\W_]*)?")
+
+
+class Heading(NamedTuple):
+    name: str  # as our list spells it
+    kind: str  # the list that it is in
+    start: int
+    end: int
+    in_prose: bool  # "... and was given this diagnosis: gout."
+
+
+class Headings:
+    def __init__(self, lists: Lists) -> None:
+        self._listed: dict[str, tuple[str, str]] = {}
+        self._ambiguous: set[str] = set()
+        for title, names in lists.items():
+            kind = title.partition(".")[2]
+            for name in names.split("|"):
+                key = "".join(word for word in _WORD.findall(name) if word != "and")
+                if kind == "ambiguous":
+                    self._ambiguous.add(key)
+                else:
+                    self._listed[key] = name, kind
+        self._endings = {key[-length:] for key in self._listed for length in range(1, len(key) + 1)}
+
+    @staticmethod
+    def may_be_in(text: str) -> bool:
+        return _AFTER_LABEL.search(text) is not None
+
+    def find(self, text: str) -> Iterator[Heading]:
+        objective_seen = False
+        for mark in _AFTER_LABEL.finditer(text):
+            if heading := self._before(text, mark.start()):
+                objective_seen |= heading.name == "o"
+                if heading.name != "a" or objective_seen:  # "A:" is a heading only in an S, O, A, P note
+                    yield heading
+
+    def _before(self, text: str, mark: int) -> Heading | None:
+        """The longest listed heading that ends at `mark`, if it stands as headings do."""
+        origin = max(0, mark - LONGEST_LABEL)
+        label = text[origin:mark].rstrip(_DECORATION)
+        if label.endswith((")", "）")):
+            label = _ASIDE.sub("", label).rstrip()
+        if not label or _folded(label[-1]) not in self._endings:
+            return None
+        line = max(label.rfind("\n"), label.rfind("\r")) + 1
+        key, found, start = "", "", 0
+        for word in _WORD.finditer(label[line:][::-1]):
+            if (letters := _folded(word[0][::-1])) != "and":
+                if (key := letters + key) not in self._endings:
+                    break
+                if key in self._listed:
+                    found, start = key, len(label) - word.end()
+        if not found:
+            return None
+
+        lead, written = label[line:start], label[start:]
+        opens_line = bool(line or not origin) and _NUMBERING.fullmatch(lead) is not None
+        if opens_line:
+            start = line
+        elif lead.endswith(("【", "[")):
+            start -= 1
+        in_prose = not opens_line and _runs_on(lead, written)
+        if text[mark] in "\n\r":
+            wrapped = written.islower() and not lead and label[:line].rstrip(" \r")[-2:-1].isalpha()
+            stands = opens_line and not wrapped
+        elif text[mark] in "】]":
+            stands = lead.rstrip().endswith(("【", "["))
+        elif text[mark] in ":：":
+            stands = not (in_prose and found in self._ambiguous)
+        else:
+            stands = not in_prose and len(found) > (3 if found.isascii() else 1)
+        return Heading(*self._listed[found], origin + start, mark + 1, in_prose) if stands else None
+
+
+def _folded(word: str) -> str:
+    return word.lower() if word.isascii() else "".join(map(fold, word))
+
+
+def _runs_on(lead: str, heading: str) -> bool:
+    """Whether the words before a heading lead into it, with no mark or change of case to set it off."""
+    if not lead.removesuffix(" " if heading.isascii() else "")[-1:].isalpha():
+        return False
+    previous = lead.split()[-1]
+    if heading.isupper():
+        return previous.isupper()
+    return not heading[0].isupper() or previous.istitle()

@@ -1,0 +1,107 @@
+"""Leave out the sections of a note that give the answer away, as ENTM does (its section 4.1.1)."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from nosos.arrays import State
+from nosos.errors import NososError
+from nosos.notes.headings import Heading, Headings
+from nosos.text.lists import Lists, read_lists
+
+MODES = ("admission", "all")
+LONGEST_DIAGNOSIS = 300  # characters, where no heading shows its end
+
+_FILE = Path(__file__).with_name("headings.toml")
+_CONTENT = re.compile(r"[^\W\d_]")
+_SENTENCE_END = re.compile(r"[。\n\r]|(?<!\b\w)\.\s")
+_LINE_END = re.compile(r"\n(?![ \t\u3000]*[-•*(（\d]|[ \t\u3000]+\S)")  # unless a list goes on
+_PARAGRAPH_END = re.compile(r"\n[ \t\r]*\n")
+
+
+class Sections:
+    """With the mode "admission", keeps what was known when the patient came. With "all", keeps everything."""
+
+    def __init__(self, mode: str = "admission", lists: Lists | None = None) -> None:
+        if mode not in MODES:
+            raise NososError(f"There is no choice of sections called {mode!r}. Use {' or '.join(MODES)}.")
+        self.mode = mode
+        self._lists = read_lists(_FILE) if lists is None else lists
+
+    def apply(self, texts: Sequence[str]) -> tuple[list[str], Counter[str]]:
+        """The notes with spaces for what is left out, so that offsets hold, and a count of those headings."""
+        kept, left_out = list(texts), Counter[str]()
+        if self.mode == "all":
+            return kept, left_out
+        for row, text in enumerate(texts):
+            if Headings.may_be_in(text):
+                pieces, done = [], 0
+                for heading, end in _left_out(text, list(self._headings.find(text))):
+                    left_out[heading.name] += 1
+                    start = max(done, heading.start)
+                    pieces += [text[done:start], " " * (end - start)]
+                    done = max(start, end)
+                if pieces:
+                    kept[row] = "".join(pieces) + text[done:]
+        return kept, left_out
+
+    def state(self) -> State:
+        return State({"mode": self.mode, "headings": dict(self._lists)})
+
+    @classmethod
+    def restore(cls, state: State) -> Self:
+        return cls(state.facts["mode"], state.facts["headings"])
+
+    @cached_property
+    def _headings(self) -> Headings:
+        return Headings(self._lists)
+
+
+def _left_out(text: str, headings: list[Heading]) -> Iterator[tuple[Heading, int]]:
+    """Each heading whose section is left out, and where that section ends."""
+    sections: list[tuple[Heading, bool]] = []
+    in_outcome = False
+    for heading in headings:
+        # A plan or a hospital course has sub-headings of its own, so only an admission heading ends it.
+        if in_outcome and (heading.kind == "detail" or (heading.in_prose and heading.name.isascii())):
+            continue
+        if heading.kind == "admission":
+            in_outcome = False
+        elif heading.kind == "outcome" and not heading.in_prose:
+            in_outcome = True
+        sections.append((heading, in_outcome))
+
+    for number, (heading, in_outcome) in enumerate(sections, 1):
+        if heading.kind in ("diagnosis", "outcome"):
+            last = number == len(sections)
+            end = len(text) if last else sections[number][0].start
+            if heading.in_prose and not in_outcome:
+                end = _first(_SENTENCE_END, text, heading, end)
+            elif last and not in_outcome:
+                end = _end_of_diagnosis(text, heading)
+            yield heading, end
+
+
+def _end_of_diagnosis(text: str, heading: Heading) -> int:
+    """With no heading after it, a diagnosis may close the note, or be followed by the whole report."""
+    if len(text) - heading.end <= LONGEST_DIAGNOSIS and _CONTENT.search(text, 0, heading.start):
+        return len(text)
+    below = "\n" in text[heading.end - 1 : _content_start(text, heading)]
+    end = _first(_PARAGRAPH_END if below else _LINE_END, text, heading, len(text))
+    longest_line = max(map(len, text[heading.end : end].split("\n")))
+    if longest_line > LONGEST_DIAGNOSIS or (end == len(text) and not below):
+        return _first(_SENTENCE_END, text, heading, end)
+    return end
+
+
+def _content_start(text: str, heading: Heading) -> int:
+    content = _CONTENT.search(text, heading.end)
+    return content.start() if content else len(text)
+
+
+def _first(boundary: re.Pattern[str], text: str, heading: Heading, end: int) -> int:
+    found = boundary.search(text, _content_start(text, heading), end)
+    return found.start() if found else end
