@@ -8,10 +8,10 @@ import numpy as np
 
 from nosos.arrays import Array
 from nosos.entities.entity import Span
-from nosos.entities.grammar import DIGITS, ENTITY, MARKS, OTHER_TOKEN
+from nosos.entities.grammar import DIGITS, MARKS, OTHER_TOKEN, entity_pattern
 from nosos.entities.lexicon import HELPING_TYPES, Lexicon
 from nosos.entities.matcher import Matcher
-from nosos.text.characters import NUMBER
+from nosos.text.characters import HAN, NUMBER
 from nosos.text.tokens import Tokens
 
 _DATE = re.compile(r"\d{4} ?年|\d+ ?月 ?(?:\d+ ?[日号號]|份)|\d+([/-])\d+\1\d+")
@@ -35,11 +35,12 @@ class Extractor:
         written = letters[items[:-1]].tobytes().decode()
         firsts, item_terms = items.tolist(), terms[items[:-1]].tolist()
         starts, ends = tokens.starts.tolist(), tokens.ends.tolist()
+        chinese = (np.diff(np.searchsorted(np.flatnonzero(tokens.kinds == HAN), tokens.bounds)) > 0).tolist()
 
         spans: list[list[Span]] = [[] for _ in texts]
         for note, bounds in enumerate(pairwise(np.searchsorted(items, tokens.bounds).tolist())):
             origin = bounds[0]
-            for entity in ENTITY.finditer(written[origin : bounds[1]]):
+            for entity in entity_pattern(chinese[note]).finditer(written[origin : bounds[1]]):
                 first, stop = origin + entity.start(), origin + entity.end()
                 start, end, type_ = starts[firsts[first]], ends[firsts[stop] - 1], str(entity.lastgroup)
                 if type_ in ("duration", "measurement"):

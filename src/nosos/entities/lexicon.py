@@ -4,27 +4,38 @@ import json
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 _LISTS = Path(__file__).with_name("terms")
 
 # These only help to find entities: the words of durations and measurements, joining words, and false friends.
-HELPING_TYPES = frozenset({"number", "time_unit", "unit", "preposition", "article", "link", "ignore"})
+HELPING_TYPES = frozenset(
+    {"number_word", "time_unit", "measure_unit", "site_preposition", "site_article", "site_link", "ignore"}
+)
+
+
+class Entry(NamedTuple):
+    term: str
+    type: str
+    guarded: (
+        bool  # also an ordinary word, so it needs its capitals or, if it has none, another term beside it
+    )
 
 
 @dataclass(frozen=True)
 class Lexicon:
-    """Terms by type. A guarded term is also an ordinary word, so it counts only in the right company."""
-
-    built_in: dict[str, list[str]]
+    built_in: dict[str, list[str]]  # terms by type
     guarded: list[str]
-    own: dict[str, str]
+    own: dict[str, str]  # types by term
 
-    def entries(self) -> list[tuple[str, str]]:
-        """Each term and its type. The user's come last, since the last of two spellings wins."""
-        return [(term, type_) for type_, terms in self.built_in.items() for term in terms] + [
-            *self.own.items()
-        ]
+    def entries(self) -> list[Entry]:
+        """Of terms that are spelled alike the last wins, so helping words come first and the user's last."""
+        guarded = set(self.guarded)
+        types = sorted(self.built_in, key=lambda type_: type_ not in HELPING_TYPES)
+        listed = [Entry(term, type_, term in guarded) for type_ in types for term in self.built_in[type_]]
+        for term, type_ in self.own.items():
+            listed.append(Entry(term, type_, term.isupper() and (len(term) <= 3 or term in guarded)))
+        return listed
 
     def to_bytes(self) -> bytes:
         return json.dumps(vars(self), ensure_ascii=False, separators=(",", ":")).encode()
@@ -36,9 +47,7 @@ class Lexicon:
 
 def built_in_with(own: dict[str, str]) -> bytes:
     """The saved form of the built-in lexicon with the user's terms."""
-    built_in, guarded = _read_lists()
-    abbreviations = [term for term in own if term.isupper() and term.isalpha() and len(term) <= 3]
-    return Lexicon(built_in, guarded + abbreviations, own).to_bytes()
+    return Lexicon(*_read_lists(), own).to_bytes()
 
 
 @cache

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nosos.arrays import Array
-from nosos.entities.grammar import COMPOUND, LETTERS, MARKS, OTHER_TOKEN, OTHER_TYPE
+from nosos.entities.grammar import COMPOUND, LETTERS, MARKS, OTHER_TYPE
 from nosos.entities.lexicon import HELPING_TYPES, Lexicon
 from nosos.entities.spelling import is_abbreviation, plurals, word_around
 from nosos.text.characters import HAN
@@ -18,6 +18,7 @@ Keys = tuple[int, ...]
 _UNCOUNTED_TYPES = HELPING_TYPES - {"time_unit"} | {"feature", "place"}
 _WORD_REACH = 3
 _MAX_PIECES = 6
+_LOWER_CASE = 0x20
 
 
 class Piece(NamedTuple):
@@ -31,29 +32,30 @@ class Piece(NamedTuple):
 
 class Matcher:
     def __init__(self, lexicon: Lexicon) -> None:
-        listed, guarded = lexicon.entries(), set(lexicon.guarded)
-        counted = [(term, type_) for term, type_ in listed if type_ not in _UNCOUNTED_TYPES]
-        forms = [(form, term, type_) for term, type_ in counted for form in plurals(term)]
-        forms += [(term, term, type_) for term, type_ in listed]
-        spellings = [form for form, _, _ in forms]
+        listed = lexicon.entries()
+        counted = (entry for entry in listed if entry.type not in _UNCOUNTED_TYPES)
+        entries = [entry._replace(term=form) for entry in counted for form in plurals(entry.term)] + listed
+        terms = [entry.term for entry in entries]
+        guarded = np.array([entry.guarded for entry in entries])
 
-        self._phrases = Phrases(spellings)
-        self._keys = _keys_of(spellings)
-        self._numbers = {keys: number for number, keys in enumerate(self._keys)}
-        self._pieces: dict[int, list[Piece]] = {}
-        self.types = [type_ for _, _, type_ in forms]
-        self._abbreviated = np.array([term in guarded and term.isupper() for _, term, _ in forms])
+        self.types = [entry.type for entry in entries]
+        self._abbreviated = guarded & [term.isupper() for term in terms]
         self.letters = np.array([ord(LETTERS.get(type_, OTHER_TYPE)) for type_ in self.types], np.uint8)
-        self.letters[[term in guarded and not term.isupper() for _, term, _ in forms]] |= 0x20  # lower case
+        self.letters[guarded & ~self._abbreviated] |= _LOWER_CASE
+        self._phrases = Phrases(terms)
+        self._keys = _keys_of(terms)
+        self._plain = {self._keys[term]: term for term in np.flatnonzero(~self._abbreviated).tolist()}
+        self._pieces: dict[int, list[Piece]] = {}
 
     def find(self, texts: Sequence[str], tokens: Tokens) -> Matches:
         found = self._phrases.find(tokens)
         notes = np.searchsorted(tokens.bounds, found.firsts, "right") - 1
-        kept = self.letters[found.phrases] != ord(OTHER_TOKEN)
-        for match in np.flatnonzero(self._abbreviated[found.phrases]).tolist():
+        terms = found.phrases
+        for match in np.flatnonzero(self._abbreviated[terms]).tolist():
             start, end = tokens.starts[found.firsts[match]], tokens.ends[found.stops[match] - 1]
-            kept[match] = is_abbreviation(texts[notes[match]], start, end)
-        kept &= ~_inside_other_words(tokens, found, notes)
+            if not is_abbreviation(texts[notes[match]], start, end):
+                terms[match] = self._plain.get(self._keys[terms[match]], -1)  # hr is no HR, but an hour
+        kept = (terms >= 0) & ~_inside_other_words(tokens, found, notes)
         return Matches(*(column[kept] for column in found))
 
     def pieces(self, term: int) -> list[Piece]:
@@ -70,10 +72,10 @@ class Matcher:
             return [[]]
         splits = []
         for stop in range(len(keys), first, -1) if most else ():
-            if (term := self._numbers.get(keys[first:stop])) is not None and not self._abbreviated[term]:
+            if (term := self._plain.get(keys[first:stop])) is not None:
                 piece = Piece(first, stop, chr(self.letters[term]), self.types[term])
             elif keys[first:stop] == (ord("-"),):
-                piece = Piece(first, stop, MARKS["-"], "link")
+                piece = Piece(first, stop, MARKS["-"], "site_link")
             else:
                 continue
             splits += [[piece, *rest] for rest in self._splits(keys, stop, most - 1)]

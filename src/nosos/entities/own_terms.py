@@ -1,9 +1,14 @@
 """Read the user's lexicon: an OBO ontology, or a table with the columns term and type."""
 
 import re
+from collections import Counter
 from pathlib import Path
 
 from nosos.errors import NososError
+from nosos.notes.column_names import plain
+from nosos.notes.columns import Wanted
+from nosos.notes.file import File
+from nosos.notes.formats import open_table
 
 MAX_TERM_CHARACTERS = 200
 
@@ -19,6 +24,7 @@ _ONTOLOGY_TYPES = {
     "dron": "drug",
     "maxo": "treatment",
 }
+_COLUMNS = ("term", "type")
 _STANZA = re.compile(r"^\[(\w+)\]", re.MULTILINE)
 _PREFIX = re.compile(r"^id: *([^\W_]+)[:_]", re.MULTILINE)
 _NAME = re.compile(r"^name: *((?:\\.|[^\\!{\r\n])+)", re.MULTILINE)
@@ -30,7 +36,8 @@ def read_terms(path: Path) -> dict[str, str]:
     """Each term of the file, and its type in snake_case."""
     if not path.is_file():
         raise NososError(f"There is no lexicon file at {path}. Check the path.")
-    pairs = _ontology(path) if path.suffix.lower() == ".obo" else _table(path)
+    file = File(path)
+    pairs = _ontology(file) if file.suffix == ".obo" else _table(file)
     terms = {" ".join(term.split()): "_".join(re.findall(r"\w+", type_.lower())) for term, type_ in pairs}
     terms.pop("", None)
     if not terms:
@@ -46,23 +53,25 @@ def read_terms(path: Path) -> dict[str, str]:
     return terms
 
 
-def _ontology(path: Path) -> list[tuple[str, str]]:
+def _ontology(file: File) -> list[tuple[str, str]]:
     """Names and the synonyms that imply them. A broad or related synonym may mean something else."""
-    try:
-        _, *pieces = _STANZA.split(path.read_text("utf-8-sig"))
-    except UnicodeDecodeError:
-        raise NososError(f"{path} is not UTF-8, as an OBO file must be. Save it as UTF-8.") from None
+    with file.text() as stream:
+        _, *pieces = _STANZA.split(stream.read())
     pairs = []
     for kind, stanza in zip(pieces[::2], pieces[1::2], strict=True):
         if kind == "Term" and not _OBSOLETE.search(stanza):
-            ontology = prefix[1].lower() if (prefix := _PREFIX.search(stanza)) else path.stem
+            ontology = prefix[1].lower() if (prefix := _PREFIX.search(stanza)) else file.path.stem
             for name in _NAME.findall(stanza) + _SYNONYM.findall(stanza):
                 pairs.append((re.sub(r"\\(.)", r"\1", name), _ONTOLOGY_TYPES.get(ontology, ontology)))
     return pairs
 
 
-def _table(path: Path) -> list[tuple[str, str]]:
-    from nosos.notes import read_notes
-
-    rows = read_notes(path, text=["term"], extra=["type"], labelled=False)
-    return list(zip(rows.texts, rows.extra["type"], strict=True))
+def _table(file: File) -> list[tuple[str, str]]:
+    table = open_table(file, Wanted(extra=_COLUMNS))
+    header = [plain(name) for name in table.header]
+    if any(header.count(name) != 1 for name in _COLUMNS):
+        raise NososError(
+            f"{file.name} needs one column named term and one named type. Put them in its first row."
+        )
+    term, type_ = map(header.index, _COLUMNS)
+    return [(row[term], row[type_]) for row in table.rows(Counter())]

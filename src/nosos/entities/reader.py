@@ -54,7 +54,7 @@ class Reader:
     def terms(self) -> dict[str, str]:
         """Each term of the lexicon, and its type."""
         entries = Lexicon.from_bytes(self._saved_lexicon).entries()
-        return {term: type_ for term, type_ in entries if type_ not in HELPING_TYPES}
+        return {term: type_ for term, type_, _ in entries if type_ not in HELPING_TYPES}
 
     @cached_property
     def digest(self) -> str:

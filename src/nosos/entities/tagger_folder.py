@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import xxhash
 
-from nosos.errors import NososError, needs_extra
+from nosos.errors import NososError
 
 if TYPE_CHECKING:
     from nosos.entities.tagger import Tagger
@@ -27,10 +27,9 @@ class TaggerFolder:
                 f"The tagger at {self.path} has changed since the model learned with it. "
                 "Put the earlier one back, or learn a new model."
             )
-        with needs_extra("neural", "A tagger"):
-            from nosos.entities.tagger import Tagger
+        from nosos.entities.tagger import Tagger
 
-            return Tagger.load(self.path)
+        return Tagger.load(self.path)
 
 
 def _digest(folder: Path) -> str:
