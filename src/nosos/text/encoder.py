@@ -74,7 +74,7 @@ class Encoder:
         return self.network(input_ids=pieces, attention_mask=mask.long()).last_hidden_state, mask
 
     def embed(self, texts: Sequence[str], *, bf16: bool = False) -> Array:
-        """The mean state over each whole note, at unit length. With `bf16` it is faster, to about 2 digits."""
+        """The mean state over each whole note, at unit length. `bf16` is faster, and good to 2 digits."""
         windows = self.windows(texts)
         sums = np.zeros((len(texts), self.width))
         for batch in track(list(batches_by_length([len(w.pieces) for w in windows])), "Encoding notes"):
@@ -94,9 +94,7 @@ class Encoder:
 
 
 def best_device() -> torch.device:
-    if torch.cuda.is_available():
-        return torch.device("cuda")
-    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
 def batches_by_length(lengths: Sequence[float], pieces: int = BATCH_PIECES) -> Iterator[list[int]]:
@@ -114,19 +112,22 @@ def batches_by_length(lengths: Sequence[float], pieces: int = BATCH_PIECES) -> I
 def _has_bf16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return torch.cpu._is_avx512_bf16_supported()
 
 
 def _load(name: str) -> tuple[Any, Any]:
     transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
     transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     # What is on this computer is used without a word to the network.
-    for local in (True,) if Path(name).exists() else (True, False):
+    is_path = Path(name).exists() or name.startswith((".", "/"))
+    for local in (True,) if is_path else (True, False):
         try:
             return _from_pretrained(name, local_files_only=local, trust_remote_code=False)
         except Exception as error:  # each library that reads a part of the folder has errors of its own
             cause = error
     reason = str(cause).strip().partition("\n")[0].partition(". ")[0].rstrip(".")
+    if is_path and not Path(name).is_dir():
+        reason = "there is no such folder"
     raise NososError(
         f"Cannot load the encoder {name}: {reason}. Give a Hugging Face model's name, such as "
         "google-bert/bert-base-chinese, or a folder that holds one."

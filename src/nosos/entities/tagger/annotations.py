@@ -7,11 +7,10 @@ from itertools import accumulate, groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import chardet
-
 from nosos.entities.entity import Span
 from nosos.entities.tagger.tags import OUTSIDE, flatten, spans_of
 from nosos.errors import NososError
+from nosos.notes.file import File
 
 _BIO_LINE = re.compile(r"(?P<word>[^ \t]*)(?:[ \t].*)?[ \t](?:O|(?P<mark>[BIESMLU])[-_](?P<type>\S+))[ \t]*")
 _BRAT_SPAN = re.compile(r"T\S*\t(?P<type>\S+) (?P<places>\d+ \d+(?:;\d+ \d+)*)\t(?P<text>.*)")
@@ -39,13 +38,8 @@ def read_annotations(path: str | Path, encoding: str | None = None) -> list[Anno
 
 
 def _text(path: Path, encoding: str | None) -> str:
-    try:
-        raw = path.read_bytes()
-        return raw.decode(encoding or chardet.detect(raw)["encoding"] or "utf-8").removeprefix("\ufeff")
-    except OSError as error:
-        raise NososError(f"Cannot read {path}: {error.strerror}. Check its name.") from error
-    except (LookupError, UnicodeError) as error:
-        raise NososError(f"Cannot read {path} as text. Give its encoding with --encoding.") from error
+    with File(path, encoding).text() as stream:
+        return stream.read()
 
 
 def _bio(lines: list[str], path: Path) -> Iterator[Annotated]:
@@ -104,12 +98,14 @@ def _json_lines(lines: list[str], path: Path) -> Iterator[Annotated]:
         try:
             row = json.loads(line)
             spans = row[next(key for key in ("spans", "entities", "label", "labels") if key in row)]
-            note = Annotated(str.__str__(row["text"]), flatten(_span(span, row["text"]) for span in spans))
-        except (AttributeError, LookupError, StopIteration, TypeError, ValueError) as error:
+            if not isinstance(text := row["text"], str):
+                raise TypeError
+            note = Annotated(text, flatten(_span(span, text) for span in spans))
+        except (AttributeError, LookupError, RecursionError, StopIteration, TypeError, ValueError):
             raise NososError(
                 f"Line {number} of {path} is not a note with spans that fit it. Write each line as "
                 '{"text": "chest pain", "spans": [{"start": 0, "end": 10, "type": "symptom"}]}.'
-            ) from error
+            ) from None
         yield note
 
 

@@ -21,7 +21,7 @@ class Head(nn.Module):
         self.crf = CRF(tags.follows())
 
     def forward(self, words: Tensor, mask: Tensor) -> Tensor:
-        """Emissions. A tag scores the sum of its two marks, so a part is learned across the types it is in."""
+        """Emissions. A tag scores the sum of its two marks, so entity types share their parts."""
         words = self.dropout(words)
         rightward = self.rightward(words)[0]
         leftward = _reversed(self.leftward(_reversed(words, mask))[0], mask)

@@ -24,7 +24,7 @@ from nosos.progress import track
 from nosos.text.encoder import Encoder, batches_by_length
 
 FORMAT = 1
-NOTES_AT_ONCE = 64
+CHARACTERS_AT_ONCE = 50_000
 
 
 class Tagger:
@@ -37,13 +37,13 @@ class Tagger:
         """Each note's entities in order, with their parts. Offsets count the note's characters."""
         check_note_lengths(texts)
         transitions = self.head.crf.transitions().detach().cpu().numpy()
-        groups = [texts[first : first + NOTES_AT_ONCE] for first in range(0, len(texts), NOTES_AT_ONCE)]
-        found = []
-        for group in track(groups, "Tagging notes", len(texts), len):
-            notes = read_words(group, self.encoder)
-            for words, emissions in zip(notes, self._note_emissions(notes), strict=True):
+        groups = batches_by_length([len(text) for text in texts], CHARACTERS_AT_ONCE)
+        found: list[list[Span]] = [[] for _ in texts]
+        for rows in track(groups, "Tagging notes", len(texts), len):
+            notes = read_words([texts[row] for row in rows], self.encoder)
+            for row, words, emissions in zip(rows, notes, self._note_emissions(notes), strict=True):
                 entities = self.tags.decode(viterbi(emissions, transitions))
-                found.append([words.to_characters(entity) for entity in entities])
+                found[row] = [words.to_characters(entity) for entity in entities]
         return found
 
     def emissions(self, passages: Sequence[Passage], bf16: bool = False) -> tuple[Tensor, Tensor]:

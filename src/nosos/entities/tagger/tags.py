@@ -68,7 +68,7 @@ def spans_of(marks: Sequence[str], first: int = 0) -> list[Span]:
 
 
 def nest(spans: Iterable[Span]) -> list[Span]:
-    """Spans inside another become its parts. One that crosses an earlier span, or lies deeper, is left out."""
+    """Spans inside another become its parts. Those that cross another or lie deeper are left out."""
     entities: list[Span] = []
     for span in sorted(dict.fromkeys(spans), key=lambda span: (span.start, -span.end)):
         if not entities or span.start >= entities[-1].end:

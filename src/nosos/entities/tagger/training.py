@@ -126,7 +126,7 @@ def _prepare(
 
 
 def _freeze(encoder: nn.Module, share: float) -> list[nn.Parameter]:
-    """Fix the embeddings and the lower layers, where back-propagation then stops. Returns what still learns."""
+    """Fix the embeddings and lower layers, so back-propagation stops early. Returns what still learns."""
     stacks = (module for module in encoder.modules() if isinstance(module, nn.ModuleList))
     layers = list(next(stacks, ()))
     upper = nn.ModuleList(layers[int(share * len(layers)) :])

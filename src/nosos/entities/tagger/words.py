@@ -46,7 +46,7 @@ class Words:
         room = size if before[-1] <= size else size - 2 * margin
         start = 0
         while start < len(self.pieces):
-            end = int(np.searchsorted(before, before[start] + room, "right")) - 1
+            end = max(int(np.searchsorted(before, before[start] + room, "right")) - 1, start + 1)
             middle = (start + end) // 2
             if end < len(self.pieces) and (stops := np.flatnonzero(self.closes_sentence[middle:end])).size:
                 end = middle + int(stops[-1]) + 1
