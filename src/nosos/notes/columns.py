@@ -135,7 +135,8 @@ class Chooser:
         """Whether the row may be shown. In a file with no header, it is a patient's note."""
         if any(re.fullmatch(r"[\d\W]+", cell) or len(cell) > 200 for cell in self._header):
             return self._wanted.recognised(self._header) > 1
-        if self._wanted.recognised(self._header):
+        known = self._wanted.recognised(self._header)
+        if known > 1 or (known and all(len(cell.split()) < 4 and len(cell) <= 30 for cell in self._header)):
             return True
         recurs = any(a and a == b for row in self._below for a, b in zip(self._header, row, strict=False))
         identifiers = all(re.fullmatch(r"(?a)([A-Za-z_][\w.]{0,39})?", cell) for cell in self._header)

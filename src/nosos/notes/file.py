@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
-from itertools import takewhile
+from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, TextIO, cast
 
@@ -23,11 +23,24 @@ _ENCODINGS = (
 READ_ERRORS = (EOFError, OSError, UnicodeError, zlib.error)
 
 
+def encoding_of(sample: bytes) -> str | None:
+    import chardet
+
+    found = chardet.detect(
+        sample, compat_names=False, include_encodings=_ENCODINGS, no_match_encoding="utf-8"
+    )
+    return "utf-8" if found["encoding"] == "ascii" else found["encoding"]
+
+
+def suffix_of(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
 class File:
     def __init__(self, path: Path, encoding: str | None = None) -> None:
         self.path = path
         self.name = "standard input" if str(path) == "-" else str(path)
-        self.suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+        self.suffix = suffix_of(path)
         self._given_encoding = encoding
         self._piped: bytes | None = None  # a pipe is read once and held in memory, never on disk
         try:
@@ -43,14 +56,9 @@ class File:
 
     @cached_property
     def encoding(self) -> str:
-        if self._given_encoding:
-            return self._given_encoding
-        import chardet
-
-        found = chardet.detect(self._sample(), compat_names=False, include_encodings=_ENCODINGS)["encoding"]
-        if found is None:
+        if (found := self._given_encoding or encoding_of(self._sample())) is None:
             raise NososError(f"{self.name} is not text. Save it as CSV or Excel, or give --encoding.")
-        return "utf-8" if found == "ascii" else found
+        return found
 
     def head(self, size: int = HEAD_BYTES) -> bytes:
         with self.binary() as stream:
@@ -105,12 +113,12 @@ class File:
         return ", ".join([f"gzipped {kind}" if self.gzipped else kind, *details])
 
     def _sample(self) -> bytes:
-        """The first block that is not plain ASCII: an English file's first ° may come late."""
+        """Bytes from where the file stops being plain ASCII: an English file's first ° may come late."""
         with self.binary() as stream:
-            blocks = (stream.read(_SAMPLE_BYTES) + stream.readline(_SAMPLE_BYTES) for _ in range(1_000))
-            return (
-                next((block for block in takewhile(bool, blocks) if not block.isascii()), b"") or self.head()
-            )
+            for block in islice(iter(lambda: stream.read(1024), b""), 32_000):
+                if not block.isascii():
+                    return block + stream.read(_SAMPLE_BYTES) + stream.readline(_SAMPLE_BYTES)
+        return self.head(_SAMPLE_BYTES)
 
     def _raw(self) -> BinaryIO:
         return self.path.open("rb") if self._piped is None else io.BytesIO(self._piped)

@@ -1,22 +1,20 @@
 """Tell what a file or folder holds, and open it."""
 
 import os
-import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from nosos.errors import NososError
+from nosos.notes.column_names import LABEL, plain
 from nosos.notes.columns import Wanted
-from nosos.notes.delimited import Delimited
-from nosos.notes.file import File
-from nosos.notes.json_table import JsonTable
-from nosos.notes.parquet import Parquet
+from nosos.notes.file import File, suffix_of
+from nosos.notes.records import mimic, omop
+from nosos.notes.records.export import Export, Schema
+from nosos.notes.records.fhir import Fhir, holds_fhir
 from nosos.notes.source import Format, Notes, Source
-from nosos.notes.table import Table, TableNotes
+from nosos.notes.tables import JSON_SUFFIXES, Table, TableNotes, holds_json, open_table
+from nosos.notes.tables.delimited import Delimited
 from nosos.notes.text_files import TEXT_SUFFIXES, TextFile, TextFolder, files_under
-from nosos.notes.workbook import Workbook
-
-_JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*([\[{"\]]|null))')
 
 
 def open_notes(
@@ -46,7 +44,7 @@ def open_notes(
     if str(place) != "-" and os.path.isdir(place):  # noqa: PTH112 (Path.is_dir raises on a long name)
         return Source(str(place), _folder_format(place, wanted, encoding), wanted.extra, commonest)
     file = File(place, encoding)
-    return Source(file.name, _file_format(file, wanted), wanted.extra, commonest)
+    return Source(file.name, _file_format(file, wanted, encoding), wanted.extra, commonest)
 
 
 def read_notes(
@@ -80,25 +78,45 @@ def _names(given: str | Sequence[str]) -> tuple[str, ...]:
 
 
 def _folder_format(folder: Path, wanted: Wanted, encoding: str | None) -> Format:
-    return TextFolder(folder, files_under(folder), wanted, encoding)
+    paths = files_under(folder)
+    json_files = (File(path, encoding) for path in paths if suffix_of(path) in JSON_SUFFIXES)
+    if fhir_files := list(filter(holds_fhir, json_files)):
+        return Fhir(str(folder), fhir_files, wanted)
+    export = Export(lambda: paths, encoding)
+    return _database(export.tables, export, wanted) or TextFolder(folder, paths, wanted, encoding)
 
 
-def _file_format(file: File, wanted: Wanted) -> Format:
+def _file_format(file: File, wanted: Wanted, encoding: str | None) -> Format:
+    if holds_json(file) and holds_fhir(file):
+        return Fhir(file.name, [file], wanted)
     table = open_table(file, wanted)
     # Excel saves "Unicode Text" tables as .txt, so only its header tells a table from a note.
     is_note = isinstance(table, Delimited) and file.suffix in TEXT_SUFFIXES and not wanted.text
-    if is_note and not wanted.labelled and wanted.recognised(table.header) < 2:
+    if is_note and not _plainly_a_table(table, wanted):
         return TextFile(file, wanted)
+    # A table with labels of its own, or with columns that the user chose, is no raw export.
+    own_labels = any(plain(name) in group for name in table.header for group in LABEL)
+    if not (own_labels or wanted.text or wanted.label or wanted.id or wanted.patient):
+        beside = Export(lambda: list(file.path.parent.glob("*")) if file.path.is_file() else [], encoding)
+        found = _database(lambda schema: {file.name: table} if schema.fits(table) else {}, beside, wanted)
+        if found:
+            return found
     return TableNotes(file.name, table, wanted)
 
 
-def open_table(file: File, wanted: Wanted) -> Table:
-    """The table in a file, told by its first bytes and not by its suffix."""
-    start = file.head(4)
-    if start == b"PAR1":
-        return Parquet(file)
-    if start in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
-        return Workbook(file, wanted)
-    if file.suffix in (".json", ".jsonl", ".ndjson") or _JSON_START.match(file.text_head()):
-        return JsonTable(file)
-    return Delimited(file, wanted)
+def _plainly_a_table(table: Table, wanted: Wanted) -> bool:
+    """A line of prose such as `History, examination` is no header: a note's lines are ragged."""
+    rows = [row for row in table.top if row]
+    even = 2 * sum(len(row) >= len(table.header) for row in rows) > len(rows)
+    return wanted.recognised(table.header) > 1 and even
+
+
+def _database(find: Callable[[Schema], dict[str, Table]], export: Export, wanted: Wanted) -> Format | None:
+    releases = [(release, notes) for release in mimic.RELEASES if (notes := find(release.notes))]
+    omop_notes = find(omop.NOTES)
+    if len(releases) + bool(omop_notes) > 1:
+        names = [name for tables in (*(notes for _, notes in releases), omop_notes) for name in tables]
+        raise NososError(f"{' and '.join(names)} belong to different databases. Name the folder of one.")
+    if releases:
+        return mimic.Mimic(*releases[0], export, wanted)
+    return omop.Omop(omop_notes, export, wanted) if omop_notes else None

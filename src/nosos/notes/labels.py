@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-_CODED = re.compile(r"(?:ICD9|ICD10|ICD11|SNOMED|OMOP):\S+")
+_CODED = re.compile(r"(?:ICD9|ICD10|SNOMED|OMOP):\S+")
 
 
 def coded_label(system: str, code: str, title: str) -> str:
@@ -12,6 +12,6 @@ def coded_label(system: str, code: str, title: str) -> str:
 
 
 def disease_key(label: str) -> str:
-    """Equal for labels that differ only in case, spacing or width, or in the title beside one code."""
+    """Equal for labels that differ only in case, spacing or width, or in how one code is dotted or titled."""
     label = " ".join(unicodedata.normalize("NFKC", label).split())
-    return (coded[0] if (coded := _CODED.match(label)) else label).casefold()
+    return (coded[0].replace(".", "") if (coded := _CODED.match(label)) else label).casefold()

@@ -8,7 +8,7 @@ from pathlib import Path
 from nosos.errors import NososError
 from nosos.limits import MAX_NOTE_CHARACTERS
 from nosos.notes.columns import Wanted
-from nosos.notes.file import File
+from nosos.notes.file import File, suffix_of
 from nosos.notes.source import Row
 
 TEXT_SUFFIXES = (".txt", ".text", ".md")
@@ -20,6 +20,11 @@ class TextFile:
 
     def __init__(self, file: File, wanted: Wanted) -> None:
         _refuse_columns(file.name, wanted)
+        if wanted.labelled:
+            raise NososError(
+                f"{file.name} is one note with no diagnosis. Give a table with a header such as text,label, "
+                "or a folder with a subfolder for each disease."
+            )
         self._file = file
         self.description = file.describe("text", file.encoding, "one note")
 
@@ -32,7 +37,7 @@ class TextFolder:
 
     def __init__(self, folder: Path, paths: list[Path], wanted: Wanted, encoding: str | None) -> None:
         self._folder, self._encoding = folder, encoding
-        self._paths = [path for path in paths if _is_text(path)]
+        self._paths = [path for path in paths if suffix_of(path) in ("", *TEXT_SUFFIXES)]
         self._others = len(paths) - len(self._paths)
         if not self._paths:
             raise NososError(
@@ -72,11 +77,6 @@ def files_under(folder: Path) -> list[Path]:
         elif path.is_dir() and not folder.resolve().is_relative_to(path.resolve()):  # not a link back up
             files += files_under(path)
     return files
-
-
-def _is_text(path: Path) -> bool:
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    return suffix in ("", *TEXT_SUFFIXES)
 
 
 def _note(file: File) -> str:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from nosos.notes.file import File
-from nosos.notes.json_table import cell
+from nosos.notes.tables.json_table import cell
 
 if TYPE_CHECKING:
     import polars as pl

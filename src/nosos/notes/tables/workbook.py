@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from nosos.errors import NososError
 from nosos.notes.columns import TOP_ROWS, Wanted, header_position, tidy_header
 from nosos.notes.file import File
-from nosos.notes.table import without_filler
+from nosos.notes.tables.notes import without_filler
 
 if TYPE_CHECKING:
     import polars as pl

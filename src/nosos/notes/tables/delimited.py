@@ -10,7 +10,7 @@ from nosos.errors import NososError
 from nosos.limits import MAX_NOTE_CHARACTERS
 from nosos.notes.columns import TOP_ROWS, Wanted, header_position, tidy_header
 from nosos.notes.file import READ_ERRORS, File
-from nosos.notes.table import without_filler
+from nosos.notes.tables.notes import without_filler
 
 _KINDS = {",": "CSV", "\t": "TSV", ";": "CSV with semicolons", "|": "CSV with bars"}
 _NO_DELIMITER = "\x1f"
@@ -20,7 +20,7 @@ class Delimited:
     def __init__(self, file: File, wanted: Wanted) -> None:
         # The limit is the whole process's, so it is only ever raised.
         csv.field_size_limit(max(csv.field_size_limit(), 4 * MAX_NOTE_CHARACTERS))
-        self._file = file
+        self._file, self._quoted = file, True
         head = file.text_head()
         self._delimiter = max(_KINDS, key=lambda delimiter: _merit(_top(head, delimiter), wanted))
         top = _top(head, self._delimiter)
@@ -36,6 +36,9 @@ class Delimited:
         self.header = tidy_header(cells)
         self.top = top[self._position + 1 :]
 
+    def take_quotes_literally_between_tabs(self) -> None:
+        self._quoted = self._delimiter != "\t" or '"' in self._file.text_head()[:1]
+
     def rows(self, left_out: Counter[str]) -> Iterator[list[str]]:
         return without_filler(self._checked_rows(), self.header, left_out)
 
@@ -43,9 +46,15 @@ class Delimited:
         width, number = len(self.header), self._position + 1
         with self._file.text() as stream:
             try:
-                for _ in islice(_reader(stream, self._delimiter, self._spaced), number):
+                for _ in islice(_lenient_rows(stream, self._delimiter, self._spaced), number):
                     pass
-                for row in _reader(stream, self._delimiter, self._spaced, strict=True):
+                for row in csv.reader(
+                    stream,
+                    delimiter=self._delimiter,
+                    skipinitialspace=self._spaced,
+                    quoting=csv.QUOTE_MINIMAL if self._quoted else csv.QUOTE_NONE,
+                    strict=True,
+                ):
                     number += 1
                     if len(row) > width and any(map(str.strip, row[width:])):
                         raise NososError(
@@ -65,12 +74,12 @@ class Delimited:
                 raise self._file.unreadable(error, number) from None
 
 
-def _reader(lines: Iterable[str], delimiter: str, spaced: bool, strict: bool = False) -> Iterator[list[str]]:
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=spaced, strict=strict)
+def _lenient_rows(lines: Iterable[str], delimiter: str, spaced: bool) -> Iterator[list[str]]:
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=spaced)
 
 
 def _top(head: str, delimiter: str, spaced: bool = False) -> list[list[str]]:
-    return list(islice(_reader(io.StringIO(head, newline=""), delimiter, spaced), TOP_ROWS))
+    return list(islice(_lenient_rows(io.StringIO(head, newline=""), delimiter, spaced), TOP_ROWS))
 
 
 def _merit(top: list[list[str]], wanted: Wanted) -> tuple[int, int]:

@@ -1,0 +1,101 @@
+import gzip
+import pickle
+
+import pytest
+
+from nosos.errors import NososError
+from nosos.notes import Notes, open_notes, read_notes
+
+MIMIC_III = {
+    "NOTEEVENTS.csv.gz": """ROW_ID,SUBJECT_ID,HADM_ID,CATEGORY,DESCRIPTION,ISERROR,TEXT
+1,10,100.0,Discharge summary,Report,,"Chief Complaint:\nrigors"
+2,10,100,Discharge summary,Addendum,,more
+3,10,100,Nursing,Report,,slept
+4,11,101,Discharge summary,Report,1,wrong chart
+5,12,102,Discharge summary,Report,,deaf
+6,13,,Discharge summary,Report,,cough
+""",
+    "DIAGNOSES_ICD.csv": "HADM_ID,SEQ_NUM,ICD9_CODE\n100,2,4019\n100,1,0389\n101,1,486\n102,1,389\n103,,\n",
+    "PROCEDURES_ICD.csv": "HADM_ID,SEQ_NUM,ICD9_CODE\n100,1,9604\n",
+    "D_ICD_DIAGNOSES.csv": "ICD9_CODE,SHORT_TITLE,LONG_TITLE\n0389,Septicemia NOS,Unspecified septicemia\n",
+    "D_ICD_PROCEDURES.csv": "ICD9_CODE,SHORT_TITLE,LONG_TITLE\n0389,Op,An operation\n",
+    "LICENSE.txt": "Terms",
+}
+MIMIC_IV = {
+    "note/discharge.csv": "note_id,subject_id,hadm_id,note_type,text\n1-DS,1,7,DS,wheeze\n2-DS,2,8,DS,fall\n",
+    "note/discharge.csv.gz": "note_id,subject_id,hadm_id,note_type,text\n1-DS,1,7,DS,wheeze\n2-DS,2,8,DS,fall\n",
+    "note/discharge_detail.csv": "note_id,subject_id,field_name\n1-DS,1,author\n",
+    "note/radiology.csv": "note_id,subject_id,hadm_id,note_type,text\n1-RR,1,7,RR,clear lungs\n",
+    "hosp/diagnoses_icd.csv.gz": "hadm_id,seq_num,icd_code,icd_version\n7,1,E8809  ,10\n8,1,E8809,9\n",
+    "hosp/d_icd_diagnoses.csv": "icd_code,icd_version,long_title\nE8809,9,Fall\nE8809,10,Protein disorder\n",
+}
+OMOP = {
+    "NOTE.csv": "note_id,person_id,note_text,visit_occurrence_id\n1,5,a,50\n2,5,b,51\n3,6,c,52\n4,6,d,53\n5,7,e,\n",
+    "CONDITION_OCCURRENCE.csv": """condition_concept_id,visit_occurrence_id,condition_start_date,\
+condition_status_concept_id,condition_source_value
+11,50,2020-01-01,,
+22,50,2020-01-03,32902,
+22,51,2020-01-02,,
+11,51,2020-01-01,,
+0,52,2020-01-01,,038.9
+11,,2020-01-01,,
+""",
+    "CONCEPT.csv": 'concept_id\tconcept_name\n9\t"Pink" eye\n11\tAsthma\n22\tPneumonia, viral\n',
+}
+
+
+def export(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_bytes(gzip.compress(text.encode()) if name.endswith(".gz") else text.encode())
+    return folder
+
+
+@pytest.mark.parametrize("within", ["", "NOTEEVENTS.csv.gz"])
+def test_mimic_iii_from_its_folder_or_its_note_table(tmp_path, within):
+    notes = open_notes(export(tmp_path, MIMIC_III) / within, labelled=True, extra=["hadm_id"])
+    notes = pickle.loads(pickle.dumps(notes))
+    assert notes.read() == Notes(
+        ["1", "5"],
+        ["Chief Complaint:\nrigors", "deaf"],
+        ["ICD9:0389 Unspecified septicemia", "ICD9:389"],
+        ["10", "12"],
+        {"hadm_id": ["100.0", "102"]},
+    )
+    assert notes.left_out == {
+        "an addendum, which has no admission sections": 1,
+        "not a discharge summary": 1,
+        "entered in error": 1,
+        "no primary diagnosis for the admission": 1,
+    }
+    assert read_notes(tmp_path / within, labelled=False).ids == ["1", "5", "6"]
+    assert read_notes(tmp_path / within, commonest=1).ids == ["1"]
+
+
+def test_mimic_iv_keeps_icd_versions_apart(tmp_path):
+    assert read_notes(export(tmp_path, MIMIC_IV)) == Notes(
+        ["1-DS", "2-DS"], ["wheeze", "fall"], ["ICD10:E8809 Protein disorder", "ICD9:E8809 Fall"], ["1", "2"]
+    )
+    assert read_notes(tmp_path / "note").labels is None
+    with pytest.raises(NososError, match="diagnoses_icd"):
+        read_notes(tmp_path / "note", labelled=True)
+
+
+def test_a_cohort_cut_from_mimic_keeps_its_own_labels(tmp_path):
+    export(
+        tmp_path, MIMIC_III | {"cohort.csv": "note_id,subject_id,hadm_id,text,label\n1,10,100,rigors,Mine\n"}
+    )
+    assert read_notes(tmp_path / "cohort.csv").labels == ["Mine"]
+
+
+def test_omop_takes_the_primary_condition_and_then_the_earliest(tmp_path):
+    notes = open_notes(export(tmp_path, OMOP), labelled=True)
+    labels = ["OMOP:22 Pneumonia, viral", "OMOP:11 Asthma", "038.9"]
+    assert notes.read() == Notes(["1", "2", "3"], ["a", "b", "c"], labels, ["5", "5", "6"])
+    assert notes.left_out == {"no condition for the visit": 1, "not tied to a visit": 1}
+    assert read_notes(tmp_path).labels == [*labels, "", ""]
+
+
+def test_two_databases_in_one_folder_are_refused(tmp_path):
+    with pytest.raises(NososError, match="different databases"):
+        read_notes(export(tmp_path, MIMIC_III | OMOP))

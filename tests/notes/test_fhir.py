@@ -1,0 +1,162 @@
+import base64
+import gzip
+import json
+from collections import Counter
+
+import pytest
+
+from nosos.errors import NososError
+from nosos.notes import Notes, open_notes, read_notes
+from nosos.notes.labels import disease_key
+from nosos.notes.records.fhir_resources import note_texts
+
+SNOMED, ICD10 = "http://snomed.info/sct", "http://hl7.org/fhir/sid/icd-10-cm"
+
+
+def attachment(text, kind="text/plain; charset=utf-8", encoding="utf-8"):
+    return {"attachment": {"contentType": kind, "data": base64.b64encode(text.encode(encoding)).decode()}}
+
+
+def document(id, encounter="Encounter/e1", patient="Patient/p1", **more):
+    return {
+        "resourceType": "DocumentReference",
+        "id": id,
+        "status": "superseded",
+        "subject": {"reference": patient},
+        "content": [attachment(f"note {id}")],
+        "context": {"encounter": [{"reference": encounter}] if encounter else []},
+    } | more
+
+
+def condition(code, title="", encounter="Encounter/e1", status="confirmed", **more):
+    return {
+        "resourceType": "Condition",
+        "id": f"c{code}",
+        "subject": {"reference": "Patient/p1"},
+        "encounter": {"reference": encounter},
+        "verificationStatus": {"coding": [{"code": status}]},
+        "code": {"coding": [{"system": SNOMED, "code": code, "display": title}]},
+    } | more
+
+
+def encounter(**more):
+    return {"resourceType": "Encounter", "id": "e1"} | more
+
+
+def bundle(*resources):
+    entries = [{"fullUrl": f"urn:uuid:at-{item.get('id')}", "resource": item} for item in resources]
+    return {"resourceType": "Bundle", "entry": entries}
+
+
+@pytest.fixture
+def save(tmp_path):
+    def save(*resources):
+        (tmp_path / "bundle.json").write_text(json.dumps(bundle(*resources), indent=1))
+        return tmp_path / "bundle.json"
+
+    return save
+
+
+def test_a_bulk_export_goes_by_resource_type_and_reports_what_it_left_out(tmp_path):
+    documents = [
+        document("a"),
+        document("a"),
+        document("b", "Encounter/e2"),
+        document("c", None),
+        document("d", status="entered-in-error"),
+        document("e", content=[{"attachment": {"url": "Binary/e"}}]),
+        document("f", content=[attachment("%PDF", "application/pdf")]),
+        document("g", content=[{"attachment": {"data": "not*base64"}}]),
+    ]
+    conditions = [condition("0123", "Asthma"), condition("9", "Gout", "Encounter/e2", "refuted")]
+    (tmp_path / "1.ndjson").write_text("\n".join(map(json.dumps, [conditions[1], *documents])))
+    (tmp_path / "2.ndjson.gz").write_bytes(gzip.compress(json.dumps(conditions[0]).encode()))
+    (tmp_path / "manifest.json").write_text('{"output": []}')
+    notes = open_notes(tmp_path, labelled=True)
+    assert notes.read() == Notes(["a"], ["note a"], ["SNOMED:0123 Asthma"], ["p1"])
+    assert list(notes.left_out.values()) == [1] * 7
+    assert read_notes(tmp_path).labels == ["SNOMED:0123 Asthma", "", ""]
+    assert read_notes(tmp_path, labelled=False) == Notes(
+        list("abc"), [f"note {id}" for id in "abc"], None, ["p1"] * 3
+    )
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "{kind}/{id}",
+        "https://ehr.example/R4/{kind}/{id}/_history/2",
+        "urn:uuid:at-{id}",
+        "{kind}?identifier=https://ehr.example/Visit/ids|n-{id}",
+        "{kind}?identifier=https%3A%2F%2Fehr.example%2FVisit%2Fids%7Cn-{id}",
+    ],
+)
+def test_every_form_of_reference_joins(save, form):
+    def identified(kind, id):
+        identifier = {"system": "https://ehr.example/Visit/ids", "value": f"n-{id}"}
+        return {"resourceType": kind, "id": id, "identifier": [identifier]}
+
+    note = document("a", form.format(kind="Encounter", id="e1"), form.format(kind="Patient", id="p1"))
+    path = save(note, identified("Encounter", "e1"), identified("Patient", "p1"), condition("1", "Asthma"))
+    assert read_notes(path) == Notes(["a"], ["note a"], ["SNOMED:1 Asthma"], ["p1"])
+
+
+def ranked(*pairs):
+    return encounter(diagnosis=[{"condition": {"reference": to}, "rank": rank} for to, rank in pairs])
+
+
+@pytest.mark.parametrize(
+    "resources",
+    [
+        [condition("1"), condition("2", encounter=""), ranked(("Condition/c1", 10), ("Condition/c2", 2))],
+        [condition("1", status="refuted"), condition("2"), ranked(("Condition/c1", 1))],
+        [condition("1"), ranked(("#c2", 1)) | {"contained": [condition("2", encounter="")]}],
+        [condition("1"), condition("2"), encounter(reasonCode=[condition("2")["code"]])],
+        [condition("1"), condition("2", category=[{"coding": [{"code": "encounter-diagnosis"}]}])],
+        [condition("1", status="provisional"), condition("2")],
+        [condition("1", "Stress (finding)"), condition("2")],
+        [condition("1", recordedDate="2020-02-02"), condition("2", recordedDate="2020-02-01")],
+        [condition("3"), condition("2")],
+        [condition("1", subject={"reference": "Patient/p2"}), condition("2")],
+    ],
+)
+def test_the_rule_for_several_diagnoses(save, resources):
+    for ordered in (resources, resources[::-1]):
+        assert read_notes(save(document("a"), *ordered)).labels == ["SNOMED:2"]
+
+
+def test_one_code_is_one_label(save):
+    both = {"coding": [{"system": ICD10, "code": "J45"}, {"system": SNOMED, "code": "1"}]}
+    conditions = [condition("1", "Asthma"), condition("x", encounter="Encounter/e2", code=both)]
+    assert (
+        read_notes(save(document("a"), document("b", "Encounter/e2"), *conditions)).labels
+        == ["SNOMED:1 Asthma"] * 2
+    )
+    assert disease_key("ICD9:038.9 Sepsis") == disease_key("ICD9:0389") != disease_key("ICD9:389 Sepsis")
+    assert disease_key("250.00") != disease_key("2500.0") and disease_key("DM:type 1") != disease_key(
+        "DM:type 2"
+    )
+
+
+def test_missing_halves_are_named(save):
+    assert read_notes(save(document("a"))).labels is None
+    with pytest.raises(NososError, match="Condition"):
+        read_notes(save(document("a")), labelled=True)
+    with pytest.raises(NososError, match="DocumentReference"):
+        read_notes(save(condition("1")))
+
+
+def test_note_texts_of_parsed_resources():
+    html = "<style>p {}</style><h1>History</h1><p>No <b>f</b>ever &amp; rash<br>cough</p>"
+    resources = [
+        document("a", content=[attachment("咳嗽", 'text/plain;charset="GBK"', "gbk")]),
+        bundle(document("b", content=[attachment(html, "text/html")]), condition("1")),
+        document("c", content=[attachment(html, "text/html"), attachment("头痛一周", "text/plain", "gbk")]),
+        document("d", content=[attachment("x", "text/plain; charset=unheard-of")]),
+        document("e", content=[{"attachment": {"data": 7}}, "x", None], status={}),
+        None,
+        {"resourceType": "Bundle", "entry": [1, {"resource": "x"}]},
+    ]
+    left_out = Counter()
+    assert note_texts(resources, left_out) == ["咳嗽", "History\nNo fever & rash\ncough", "头痛一周"]
+    assert left_out.total() == 2
