@@ -112,7 +112,7 @@ def batches_by_length(lengths: Sequence[float], pieces: int = BATCH_PIECES) -> I
 def _has_bf16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.cpu._is_avx512_bf16_supported()
+    return bool(torch.cpu._is_avx512_bf16_supported())
 
 
 def _load(name: str) -> tuple[Any, Any]:
@@ -134,7 +134,7 @@ def _load(name: str) -> tuple[Any, Any]:
     ) from cause
 
 
-def _from_pretrained(name: str, **source: bool) -> tuple[Any, Any]:
+def _from_pretrained(name: str, **source: Any) -> tuple[Any, Any]:
     # Safetensors weights are preferred. Older ones are read by PyTorch's loader that runs no code.
     network, report = transformers.AutoModel.from_pretrained(
         name, dtype=torch.float32, weights_only=True, output_loading_info=True, **source
