@@ -9,17 +9,19 @@ from nosos.text.characters import HAN, LINE_BREAK, NUMBER, PUNCTUATION, WORD
 
 # What a listed phrase can be, one bit each. docs/assertion.md describes them.
 ROLES = (
-    *("before", "list", "near", "after", "answer", "prefix", "suffix", "relative", "heading"),
+    *("before", "list", "near", "after", "either", "answer", "prefix", "suffix", "relative", "heading"),
     *("end", "colon", "comma", "join", "last", "turn", "clause", "auxiliary", "limit", "own_item"),
-    *("link", "companion", "dangling", "now", "section", "ignored"),
+    *("open", "close", "link", "companion", "preposition", "widening", "now", "section", "ignored"),
 )
-BEFORE, LIST, NEAR, AFTER, ANSWER, PREFIX, SUFFIX, RELATIVE, HEADING = (1 << bit for bit in range(9))
-END, COLON, COMMA, JOIN, LAST, TURN, CLAUSE, AUXILIARY, LIMIT, OWN_ITEM = (1 << bit for bit in range(9, 19))
-LINK, COMPANION, DANGLING, NOW, SECTION = (1 << bit for bit in range(19, 24))
+BEFORE, LIST, NEAR, AFTER, EITHER, ANSWER, PREFIX, SUFFIX, RELATIVE, HEADING = (1 << n for n in range(10))
+END, COLON, COMMA, JOIN, LAST, TURN, CLAUSE, AUXILIARY, LIMIT, OWN_ITEM = (1 << n for n in range(10, 20))
+OPEN, CLOSE, LINK, COMPANION, PREPOSITION, WIDENING, NOW, SECTION = (1 << n for n in range(20, 28))
 CUE = END - 1
 
 # Lengths are in tokens. An item is one finding of a list.
-ITEM_WORDS, ITEM_CHARACTERS, LIST_CHARACTERS, SHORT_ITEM = 12, 7, 14, 4
+ITEM_WORDS, ITEM_CHARACTERS = 14, 6
+LIST_WORDS, LIST_CHARACTERS = 28, 14  # an item after a cue that opens lists
+SHORT_ITEM = 4
 LONGEST_SCOPE, LONGEST_SECTION = 80, 200
 WRAPPED_COLUMNS = 60
 
@@ -78,100 +80,143 @@ def _inside_number(kinds: Array, starts: Array, ends: Array, token: int) -> bool
 
 @kernel_helper
 def _scope(note: Note, first: int, stop: int, assertion: int) -> tuple[int, int]:
+    """The tokens that the cue from `first` up to `stop` speaks of."""
     roles, kinds, _, _, low, high = note
     role = roles[first]
+    following, following_kind = (roles[stop], kinds[stop]) if stop < high else (END, LINE_BREAK)
     if role & HEADING and _is_heading(note, first, stop):
-        return stop, _section_stop(note, stop)
+        return stop + 1, _section_stop(note, stop + 1)
     if role & PREFIX:
-        return first + 1, stop
+        return first + 1, _forward(note, first + 1, role, assertion) if role & BEFORE else stop
     if role & SUFFIX:
         return first, stop - 1
     if role & NEAR:
-        return stop, stop + (stop < high and kinds[stop] == WORD)
+        return stop, _near(note, stop, assertion)
     if role & RELATIVE:
         start = _after_link(note, first, stop)
         return start, _forward(note, start, role, assertion) if start > stop else start
+    if role & EITHER:
+        start, end = _backward(note, first, stop)
+        return (start, end) if start < end else (stop, _forward(note, stop, role, assertion))
+
     answers = role & ANSWER and first > low and kinds[first - 1] == PUNCTUATION and roles[first - 1] & LINK
-    if role & (BEFORE | LIST) and not (answers and stop < high and kinds[stop] == LINE_BREAK):
-        start = stop + (stop < high and roles[stop] & COLON != 0)
-        reached = _forward(note, start, role, assertion)
-        if reached > start:
-            return start, reached
-    if answers or role & AFTER:
-        return _backward(note, first)
-    return stop, stop
+    looks_back = answers or (role & AFTER and not following & COLON)
+    complete = following_kind == LINE_BREAK or following & PREPOSITION  # "was ruled out by a scan"
+    if role & (BEFORE | LIST) and not (looks_back and complete):
+        start = stop + (following & COLON != 0)
+        end = _forward(note, start, role, assertion)
+        if end > start:
+            return start, end
+    return _backward(note, first, stop) if looks_back else (stop, stop)
 
 
 @kernel_helper
 def _forward(note: Note, start: int, cue: int, assertion: int) -> int:
     """The token after the findings that follow a cue."""
     roles, kinds, starts, ends, _, high = note
-    stoppers = END | TURN | SECTION
+    stoppers = END | TURN
     if assertion != HYPOTHETICAL:
         stoppers |= CLAUSE | AUXILIARY
-    if assertion in (NEGATED, UNCERTAIN):
-        stoppers |= LIMIT
     if assertion in (HISTORICAL, FAMILY):
         stoppers |= NOW
-    characters = LIST_CHARACTERS if cue & LIST else ITEM_CHARACTERS
-    length = 0
-    for token in range(start, min(high, start + LONGEST_SCOPE)):
+    words, characters = (LIST_WORDS, LIST_CHARACTERS) if cue & LIST else (ITEM_WORDS, ITEM_CHARACTERS)
+    begun, length, depth = False, 0, 0
+    last = min(high, start + LONGEST_SCOPE)
+    for token in range(start, last):
         role, kind = roles[token], kinds[token]
+        if not begun and role & (CLAUSE | AUXILIARY | LIMIT):  # "nor did he have"
+            continue
+        depth += int(role & OPEN != 0) - int(role & CLOSE != 0)
+        if role & stoppers or depth < 0:
+            return token
         if role & COLON:
-            return token - (token > start and kinds[token - 1] == WORD)  # that word labels the next field
-        if role & stoppers and not (token == start and role & (CLAUSE | AUXILIARY | LIMIT)):
+            return token - (begun and kinds[token - 1] == WORD)  # that word labels the next field
+        if role & LIMIT and assertion in (NEGATED, UNCERTAIN) and not _or_follows(note, token, stoppers):
             return token
         if kind == LINE_BREAK:
-            if token > start and not _wrapped(note, token):
+            if not (_wrapped(note, token) or (token == start and roles[token - 1] & COLON)):
                 return token
-            if token == start and token + 1 < high and kinds[token + 1] == LINE_BREAK:
+        elif role & (COMMA | JOIN):
+            if not (begun and _list_goes_on(note, token, cue, stoppers)):
                 return token
-        elif role & COMMA:
-            if token == start or not _list_goes_on(note, token, cue, stoppers):
-                return token
-            length = 0
-        elif role & JOIN:
             length = 0
         else:
-            length += 1
+            begun, length = True, length + 1
             spaced = kind == kinds[token - 1] == HAN and starts[token] > ends[token - 1]
-            if spaced or length > (characters if kind == HAN else ITEM_WORDS):
+            if spaced or length > (characters if kind == HAN else words):
                 return token
-    return min(high, start + LONGEST_SCOPE)
+    return last
 
 
 @kernel_helper
-def _list_goes_on(note: Note, comma: int, cue: int, stoppers: int) -> bool:
-    """Whether a comma leads to one more item, and not to a new statement."""
+def _near(note: Note, start: int, assertion: int) -> int:
+    """A bare "not" reaches one word, or further in "not pale or jaundiced" and "not give a history of"."""
     roles, kinds, _, _, _, high = note
-    length, items, closed = 0, 0, False
-    for token in range(comma + 1, min(high, comma + LONGEST_SCOPE // 2)):
+    word = start
+    while word < min(high, start + SHORT_ITEM) and roles[word] & AUXILIARY:
+        word += 1
+    if word == high or kinds[word] != WORD:
+        return start
+    if word + 1 < high and roles[word + 1] & (LAST | WIDENING):
+        return _forward(note, word, BEFORE, assertion)
+    return word + 1
+
+
+@kernel_helper
+def _list_goes_on(note: Note, separator: int, cue: int, stoppers: int) -> bool:
+    """Whether a comma or an "and" leads to one more item, and not to a statement of its own."""
+    roles, kinds, _, _, _, high = note
+    comma, chinese = roles[separator] & COMMA, kinds[separator - 1] == HAN
+    if roles[separator] & LAST or (chinese and not comma):
+        return True
+    closed = _or_follows(note, separator, stoppers)
+    length = 0
+    for token in range(separator + 1, min(high, separator + LONGEST_SCOPE // 4)):
+        role = roles[token]
+        if role & (END | TURN | COMMA | JOIN | LAST | OPEN) or kinds[token] == LINE_BREAK:
+            break
+        if _interrupts(role, stoppers):  # "no rash, skin is warm"
+            return False
+        if (
+            role & OWN_ITEM and not closed and (length == 0 or not role & PREPOSITION)
+        ):  # "no rash, mild cough"
+            return False
+        length += kinds[token] != PUNCTUATION
+    if chinese:  # Chinese has a mark of its own for lists
+        return closed and cue & LIST != 0 and length <= ITEM_CHARACTERS
+    return bool(closed or not comma or length <= (2 * SHORT_ITEM if cue & LIST else SHORT_ITEM))
+
+
+@kernel_helper
+def _or_follows(note: Note, start: int, stoppers: int) -> bool:
+    """Whether the clause goes on to the word that closes a list, such as "or" or 等."""
+    roles, kinds, _, _, _, high = note
+    for token in range(start + 1, min(high, start + LONGEST_SCOPE // 2)):
         role = roles[token]
         if role & LAST:
-            closed = True
+            return True
+        if _interrupts(role, stoppers) or (kinds[token] == LINE_BREAK and not _wrapped(note, token)):
             break
-        if role & (END | TURN | LIMIT) or (kinds[token] == LINE_BREAK and not _wrapped(note, token)):
-            break
-        if role & (stoppers | OWN_ITEM | COLON | CUE):
-            if items == 0:
-                return False
-            break
-        if role & (COMMA | JOIN):
-            items += 1
-        elif items == 0 and kinds[token] != PUNCTUATION:
-            length += 1
-    if kinds[comma - 1] == HAN:  # Chinese has a mark of its own for lists
-        return closed and cue & LIST != 0 and length <= ITEM_CHARACTERS
-    return length <= (2 * SHORT_ITEM if closed else SHORT_ITEM)
+    return False
 
 
 @kernel_helper
-def _backward(note: Note, cue: int) -> tuple[int, int]:
+def _interrupts(role: int, stoppers: int) -> bool:
+    return bool(role & (stoppers | COLON) or (role & CUE and not role & WIDENING))
+
+
+@kernel_helper
+def _backward(note: Note, cue: int, cue_stop: int) -> tuple[int, int]:
     """The findings that come before a cue."""
-    roles, kinds, starts, ends, low, _ = note
+    roles, kinds, starts, ends, low, high = note
     stop = cue
-    while stop > max(low, cue - SHORT_ITEM) and roles[stop - 1] & (AUXILIARY | LINK):
+    if cue > low and kinds[cue - 1] == PUNCTUATION:
+        alone = kinds[cue] == WORD and (cue_stop == high or roles[cue_stop] & END)  # "Ileus, resolved."
+        stop -= int(roles[cue - 1] & (LINK | OPEN | (COMMA if alone else 0)) != 0)
+    while stop > max(low, cue - SHORT_ITEM) and roles[stop - 1] & AUXILIARY:
         stop -= 1
+    if stop > low and roles[stop - 1] & (JOIN | LIMIT | PREPOSITION):
+        return stop, stop
     nearest_item, length, listed = -1, 0, False
     for token in range(stop - 1, max(low, stop - LONGEST_SCOPE) - 1, -1):
         role, kind = roles[token], kinds[token]
@@ -185,7 +230,7 @@ def _backward(note: Note, cue: int) -> tuple[int, int]:
             nearest_item, length, listed = max(nearest_item, token + 1), 0, kinds[token + 1] != HAN
         else:
             length += 1
-            spaced = token + 1 < stop and HAN in (kind, kinds[token + 1]) and starts[token + 1] > ends[token]
+            spaced = token + 1 < stop and kind == kinds[token + 1] == HAN and starts[token + 1] > ends[token]
             if spaced or length > (ITEM_CHARACTERS + 2 if kind == HAN else ITEM_WORDS):
                 return token + 1, stop
     return max(low, stop - LONGEST_SCOPE), stop
@@ -197,7 +242,7 @@ def _wrapped(note: Note, line_break: int) -> bool:
     roles, kinds, starts, _, low, high = note
     if line_break == low or line_break + 1 == high or kinds[line_break + 1] not in (WORD, HAN):
         return False
-    if roles[line_break - 1] & (COMMA | JOIN | DANGLING) or roles[line_break + 1] & JOIN:
+    if roles[line_break - 1] & (COMMA | JOIN | PREPOSITION | LIST) or roles[line_break + 1] & JOIN:
         return True
     columns = WRAPPED_COLUMNS // 2 if kinds[line_break - 1] == HAN else WRAPPED_COLUMNS
     for token in range(line_break - 1, low - 1, -1):
@@ -237,16 +282,17 @@ def _is_heading(note: Note, first: int, stop: int) -> bool:
 def _section_stop(note: Note, start: int) -> int:
     """A section runs to a blank line, the next heading or label, or a word that returns to the present."""
     roles, kinds, _, _, _, high = note
-    statement, filled = start + 1, False
-    for token in range(start + 1, min(high, start + LONGEST_SECTION)):
+    statement, filled = start, False
+    last = min(high, start + LONGEST_SECTION)
+    for token in range(start, last):
         role = roles[token]
-        if role & (SECTION | HEADING | NOW):
+        if role & NOW or (role & (SECTION | HEADING) and kinds[token - 1] in (LINE_BREAK, PUNCTUATION)):
             return token
-        if role & COLON and not roles[token - 1] & RELATIVE:
-            return max(statement, token - SHORT_ITEM)
+        if role & COLON and not roles[token - 1] & RELATIVE and token > start:
+            return max(statement, token - (SHORT_ITEM if kinds[token - 1] == HAN else 1))
         if filled and kinds[token] == kinds[token - 1] == LINE_BREAK:
             return token
         if role & (END | COMMA) or kinds[token] == LINE_BREAK:
             statement = token + 1
         filled = filled or kinds[token] < PUNCTUATION
-    return min(high, start + LONGEST_SECTION)
+    return last

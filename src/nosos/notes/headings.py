@@ -10,12 +10,12 @@ from nosos.text.lists import Lists
 LONGEST_LABEL = 64
 
 _HAN = "\u4e00-\u9fff"
-# A heading is found from the character after it, so a note with none of these costs one scan.
+# A heading is found from the character after it.
 _AFTER_LABEL = re.compile(
     rf"""[:：】\]\n\r \u3000] (?<![^A-Z{_HAN}][ \u3000]) (?:
         (?<=[:：】\]])
       | (?<=[^.。\n\r][\n\r])
-      | (?<=[A-Z]{{3}}[ ]) (?![ ]?(?:[a-z]|[A-Z]{{2}}))            # PLAN Rest and fluids
+      | (?<=[A-Z]{{3}}[ ]) (?![ a-z]|[A-Z]{{2,}}+[^.,]) (?=[^a-z]{{1,20}}+[a-z])  # PLAN Rest and fluids
       | (?<=[{_HAN}].) (?: (?<![^。、\n]...) | (?<![^。、\n]....) | (?<![^。、\n].....) )  # 诊断 肺炎
     )""",
     re.VERBOSE,
@@ -50,17 +50,23 @@ class Headings:
 
     @staticmethod
     def may_be_in(text: str) -> bool:
-        return _AFTER_LABEL.search(text) is not None
+        """Searches for single characters are many times as fast as the pattern, and clear most short notes."""
+        marked = ":" in text or "：" in text or "\n" in text or "\r" in text or "】" in text or "]" in text
+        spaced = "\u3000" in text or (" " in text and not (text.isascii() and text.isupper()))
+        return (marked or spaced) and _AFTER_LABEL.search(text) is not None
 
     def find(self, text: str) -> Iterator[Heading]:
-        objective_seen = False
+        objective_seen = caseless = False
+        one_case = text.isascii() and (text.islower() or text.isupper()) and "\n" not in text
         for mark in _AFTER_LABEL.finditer(text):
-            if heading := self._before(text, mark.start()):
+            if heading := self._before(text, mark.start(), caseless):
+                # In a flattened note with headings but no change of case, nothing can set the next one off.
+                caseless |= one_case and heading.kind == "admission"
                 objective_seen |= heading.name == "o"
                 if heading.name != "a" or objective_seen:  # "A:" is a heading only in an S, O, A, P note
                     yield heading
 
-    def _before(self, text: str, mark: int) -> Heading | None:
+    def _before(self, text: str, mark: int, caseless: bool) -> Heading | None:
         """The longest listed heading that ends at `mark`, if it stands as headings do."""
         origin = max(0, mark - LONGEST_LABEL)
         label = text[origin:mark].rstrip(_DECORATION)
@@ -85,7 +91,7 @@ class Headings:
             start = line
         elif lead.endswith(("【", "[")):
             start -= 1
-        in_prose = not opens_line and _runs_on(lead, written)
+        in_prose = not opens_line and not (caseless and len(found) > 1) and _runs_on(lead, written)
         if text[mark] in "\n\r":
             wrapped = written.islower() and not lead and label[:line].rstrip(" \r")[-2:-1].isalpha()
             stands = opens_line and not wrapped

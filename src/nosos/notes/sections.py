@@ -80,9 +80,16 @@ def _left_out(text: str, headings: list[Heading]) -> Iterator[tuple[Heading, int
             end = len(text) if last else sections[number][0].start
             if heading.in_prose and not in_outcome:
                 end = _first(_SENTENCE_END, text, heading, end)
-            elif last and not in_outcome:
+            elif last and (not in_outcome or (number == 1 and _swallows_report(text, heading))):
                 end = _end_of_diagnosis(text, heading)
             yield heading, end
+
+
+def _swallows_report(text: str, heading: Heading) -> bool:
+    """Whether most of a long note follows on the heading's own line."""
+    return (
+        len(text) - heading.end > max(LONGEST_DIAGNOSIS, heading.start) and "\n" not in text[heading.start :]
+    )
 
 
 def _end_of_diagnosis(text: str, heading: Heading) -> int:
