@@ -1,8 +1,10 @@
 """Join a lexicon's terms into entities and their sub-entities."""
 
 import re
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,11 +12,22 @@ from nosos.arrays import Array
 from nosos.entities.entity import Span
 from nosos.entities.grammar import DIGITS, MARKS, OTHER_TOKEN, entity_pattern
 from nosos.entities.lexicon import HELPING_TYPES, Lexicon
-from nosos.entities.matcher import Matcher
+from nosos.entities.matcher import Matcher, outside
 from nosos.text.characters import HAN, NUMBER
 from nosos.text.tokens import Tokens
 
 _DATE = re.compile(r"\d{4} ?年|\d+ ?月 ?(?:\d+ ?[日号號]|份)|\d+([/-])\d+\1\d+")
+_YEAR = re.compile(r"(?:19|20)\d\d")
+
+
+class _Items(NamedTuple):
+    """Notes as the grammar sees them. An item is a term, or a token outside any term."""
+
+    letters: str
+    terms: list[int]  # -1 for a token
+    firsts: list[int]  # each item's first token, and then the number of tokens
+    starts: list[int]  # by token
+    ends: list[int]
 
 
 class Extractor:
@@ -23,40 +36,44 @@ class Extractor:
 
     def spans(self, texts: Sequence[str], tokens: Tokens) -> list[list[Span]]:
         """Each note's entities, in order. They do not overlap."""
+        items = self._items(texts, tokens)
+        bounds = pairwise(bisect_left(items.firsts, bound) for bound in tokens.bounds.tolist())
+        chinese = np.diff(np.searchsorted(np.flatnonzero(tokens.kinds == HAN), tokens.bounds)) > 0
+        return [
+            list(self._in_note(text, items, *own, entity_pattern(has_chinese)))
+            for text, own, has_chinese in zip(texts, bounds, chinese.tolist(), strict=True)
+        ]
+
+    def _items(self, texts: Sequence[str], tokens: Tokens) -> _Items:
         found = self._matcher.find(texts, tokens)
         letters, terms = _letters(tokens), np.full(len(tokens.keys), -1)
         letters[found.firsts], terms[found.firsts] = self._matcher.letters[found.phrases], found.phrases
+        firsts = np.flatnonzero(outside(found.firsts + 1, found.stops, len(letters) + 1))
+        return _Items(
+            letters[firsts[:-1]].tobytes().decode(),
+            *(column.tolist() for column in (terms[firsts[:-1]], firsts, tokens.starts, tokens.ends)),
+        )
 
-        # An item is a term, or a token outside any term.
-        later = np.zeros(len(letters) + 1, np.int8)
-        later[found.firsts + 1] += 1
-        later[found.stops] -= 1
-        items = np.flatnonzero(np.cumsum(later) == 0)
-        written = letters[items[:-1]].tobytes().decode()
-        firsts, item_terms = items.tolist(), terms[items[:-1]].tolist()
-        starts, ends = tokens.starts.tolist(), tokens.ends.tolist()
-        chinese = (np.diff(np.searchsorted(np.flatnonzero(tokens.kinds == HAN), tokens.bounds)) > 0).tolist()
-
-        spans: list[list[Span]] = [[] for _ in texts]
-        for note, bounds in enumerate(pairwise(np.searchsorted(items, tokens.bounds).tolist())):
-            origin = bounds[0]
-            for entity in entity_pattern(chinese[note]).finditer(written[origin : bounds[1]]):
-                first, stop = origin + entity.start(), origin + entity.end()
-                start, end, type_ = starts[firsts[first]], ends[firsts[stop] - 1], str(entity.lastgroup)
-                if type_ in ("duration", "measurement"):
-                    if not _DATE.match(texts[note], start):
-                        spans[note].append(Span(start, end, type_))
-                    continue
+    def _in_note(
+        self, text: str, items: _Items, low: int, high: int, pattern: re.Pattern[str]
+    ) -> Iterator[Span]:
+        letters, terms, firsts, starts, ends = items
+        for entity in pattern.finditer(letters[low:high]):
+            first, stop = low + entity.start(), low + entity.end()
+            start, end, type_ = starts[firsts[first]], ends[firsts[stop] - 1], str(entity.lastgroup)
+            if type_ == "other":
+                yield Span(start, end, self._matcher.types[terms[first]])
+            elif type_ not in ("duration", "measurement"):
                 parts = [
                     Span(starts[at + piece.first], ends[at + piece.stop - 1], piece.type)
-                    for at, term in zip(firsts[first:stop], item_terms[first:stop], strict=True)
+                    for at, term in zip(firsts[first:stop], terms[first:stop], strict=True)
                     if term >= 0
                     for piece in self._matcher.pieces(term)
                     if piece.type not in HELPING_TYPES
                 ]
-                type_ = self._matcher.types[item_terms[first]] if type_ == "other" else type_
-                spans[note].append(Span(start, end, type_, _sub_entities(parts)))
-        return spans
+                yield Span(start, end, type_, _sub_entities(parts))
+            elif not (_DATE.match(text, start) or _YEAR.fullmatch(text, start, end)):
+                yield Span(start, end, type_)
 
 
 def _letters(tokens: Tokens) -> Array:

@@ -30,24 +30,23 @@ _MODIFIERS = rf"(?:(?>{_SITE}[Pp]?L?|P|[Ff])-?){{1,6}}"
 _SITE_AFTER = rf"(?:IA?)?{_SITE}(?![PpBbSsDdTtXx])"  # unless the site belongs to the next entity
 _NUMBER = r"(?:0(?:[.,]0){0,2}N?|N(?:-?N){0,3})"
 _RANGE = rf"{_NUMBER}(?:[-/*]{_NUMBER}){{0,2}}"
-
-
 _NEVER = "(?!)"
 
 
 @cache
 def entity_pattern(chinese: bool) -> re.Pattern[str]:
     site_after = _NEVER if chinese else _SITE_AFTER  # pain in the knee, swollen ankle
-    place_after, number_after = ("P", "N") if chinese else (_NEVER, _NEVER)  # 膝关节内侧, 三年余
+    place_after = "P" if chinese else _NEVER  # 膝关节内侧
+    qualifier = "s?" if chinese else ""  # 胀痛
     return re.compile(
         rf"""(?=[^_.,/:*-])(?:
-          (?P<symptom> (?:{_MODIFIERS}s?[Ss] | s?S) (?:{site_after})? | s{site_after} )
+          (?P<symptom> (?:{_MODIFIERS} {qualifier}[Ss] | {qualifier}S) (?:{site_after})? | s{site_after} )
         | (?P<disease> (?:{_MODIFIERS}[Dd] | D) (?:{site_after})? | d{site_after} )
         | (?P<test> (?:{_SITE}|P)[Tt] | T )
         | (?P<treatment> (?:{_SITE}|P)[Xx] | X )
         | (?P<body_part> (?:(?:[Pp]-?){{1,3}} | (?=b?B)) {_ORGAN} (?:{place_after})? )
         | (?P<feature> F )
-        | (?P<duration> (?:{_RANGE}-?W){{1,3}} (?:{number_after})? )
+        | (?P<duration> (?:{_RANGE}-?W){{1,3}} )
         | (?P<measurement> (?:{_NUMBER}U\*){{0,2}}{_RANGE}-?U(?:/[UW]){{0,2}}
                          | (?:(?<=T)|(?<=T[:IL]))(?=0){_RANGE} )
         | (?P<other> E ))""",

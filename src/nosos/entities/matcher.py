@@ -82,6 +82,15 @@ class Matcher:
         return splits
 
 
+def outside(firsts: Array, stops: Array, length: int) -> Array:
+    """Which of `length` positions lie in none of these ranges, which do not overlap."""
+    edges = np.zeros(length + 1, np.int8)
+    edges[firsts] += 1
+    edges[stops] -= 1
+    free: Array = np.cumsum(edges[:length]) == 0
+    return free
+
+
 def _makes(whole: Piece, split: list[Piece]) -> bool:
     letters = "".join(piece.letter for piece in split)
     if whole.type == "body_part":  # 胸口 is no mouth, so only a place comes off a body part
@@ -101,10 +110,7 @@ def _inside_other_words(tokens: Tokens, found: Matches, notes: Array) -> Array:
     inside: Array = (found.stops - found.firsts == 1) & han[found.firsts]
     if not inside.any():
         return inside
-    edges = np.zeros(len(han) + 1, np.int8)
-    edges[found.firsts] += 1
-    edges[found.stops] -= 1
-    unmatched = (np.cumsum(edges) == 0).tobytes()
+    unmatched = outside(found.firsts, found.stops, len(han)).tobytes()
     folded = np.where(han, tokens.keys, ord(" ")).astype("<u4").tobytes().decode("utf-32-le")
     tested, notes = found.firsts[inside], notes[inside]
     lows = np.maximum(tested - _WORD_REACH, tokens.bounds[notes])

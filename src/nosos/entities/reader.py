@@ -123,7 +123,7 @@ def _extractor(saved_lexicon: bytes) -> Extractor:
 
 
 def _token_ranges(spans: list[list[Span]], tokens: Tokens) -> tuple[Array, Array]:
-    """The tokens that each span touches, since a tagger may start or end one inside a word."""
+    """Each span's first token, and the token after its last."""
     notes = np.arange(len(spans)) << 32  # added to offsets, so that one search serves all notes
     of_tokens, of_spans = notes.repeat(np.diff(tokens.bounds)), notes.repeat([len(own) for own in spans])
     starts, ends = np.array([span[:2] for own in spans for span in own], np.int64).reshape(-1, 2).T

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import accumulate, pairwise
 
 _PLURALS = (
@@ -30,7 +29,6 @@ def is_abbreviation(text: str, start: int, end: int) -> bool:
     )
 
 
-@lru_cache(4096)
 def word_around(characters: str, position: int) -> tuple[int, int]:
     """The start and end of the Chinese dictionary word that holds one of these characters."""
     import rjieba
