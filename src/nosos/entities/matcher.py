@@ -93,7 +93,9 @@ def outside(firsts: Array, stops: Array, length: int) -> Array:
 
 def _makes(whole: Piece, split: list[Piece]) -> bool:
     letters = "".join(piece.letter for piece in split)
-    if whole.type == "body_part":  # 胸口 is no mouth, so only a place comes off a body part
+    if "BB" in letters.upper():  # 股骨头 is no head
+        return False
+    if whole.type == "body_part":
         return letters.upper().replace("-", "") in ("PB", "PPB")
     return COMPOUND.fullmatch(letters) is not None
 

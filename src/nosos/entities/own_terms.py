@@ -8,7 +8,7 @@ from nosos.errors import NososError
 from nosos.notes.column_names import plain
 from nosos.notes.columns import Wanted
 from nosos.notes.file import File
-from nosos.notes.formats import open_table
+from nosos.notes.tables import open_table
 
 MAX_TERM_CHARACTERS = 200
 
