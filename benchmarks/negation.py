@@ -25,7 +25,7 @@ class Example(NamedTuple):
 
 
 def negex(path: Path) -> Iterator[Example]:
-    """The kit marks negation, experiencer and time apart. An entity has one assertion, so the first counts."""
+    """The kit marks negation, experiencer and time apart. Of several marks, the first counts."""
     with path.open(encoding="utf-8", newline="") as file:
         for row in csv.DictReader(file):
             if row["negation"] == "negated":

@@ -47,7 +47,7 @@ FLATTENED = [
     f"HPI: cough. «Assessment and plan: asthma. {REPORT}»",
 ]
 ENDS = [
-    "HPI\nCough\n«ASSESSMENT AND PLAN\nCardiovascular: stable\n• Medical Reasoning: asthma\nMedications: inhaler»",
+    "HPI\nCough\n«ASSESSMENT AND PLAN\nCardiovascular: stable\n• Medical Reasoning: asthma\nMeds: none»",
     "Cough\n«Hospital course:\nImpression: asthma\nLabs: normal\n»Social history: smoker",
     "«## Admission Diagnosis\n»Medical_record_information:\nLow mood for a year.",
     "«## Admission Diagnosis\n»Case characteristics:\n1. Low mood for a year.",
@@ -56,7 +56,8 @@ ENDS = [
     "«Diagnosis:\n»Examination:\nswollen toe",
     "«入院诊断：肺炎\n»入院情况：咳嗽\n«诊疗经过：抗感染\n出院诊断：肺炎»",
     """Allergies:\nNone\n\nChief Complaint:\nChest pain\n\n«Major Surgical or Invasive Procedure:\nStent\n
-»History of Present Illness:\nPain at rest.\n\nPhysical Exam:\nADMISSION EXAM:\nSweaty\n«DISCHARGE EXAM:\nVitals: well\n
+»History of Present Illness:\nPain at rest.\n
+Physical Exam:\nADMISSION EXAM:\nSweaty\n«DISCHARGE EXAM:\nVitals: well\n
 Pertinent Results:\nFINDINGS: occluded artery\n\nBrief Hospital Course:\n# Infarct: stented\n
 »Medications on Admission:\nNone\n\n«Discharge Medications:\nAspirin\n\nDischarge Diagnosis:\nInfarct\n
 Discharge Condition:\nMental Status: clear\n\nFollowup Instructions:\nCardiology»""",

@@ -7,7 +7,7 @@ from nosos.compiled import kernel, kernel_helper
 from nosos.entities.entity import FAMILY, HISTORICAL, HYPOTHETICAL, NEGATED, UNCERTAIN
 from nosos.text.characters import HAN, LINE_BREAK, NUMBER, PUNCTUATION, WORD
 
-# What a listed phrase can be, one bit each. docs/assertion.md describes them.
+# What a listed phrase can be, one bit each (see docs/assertion.md). Saved models hold these names.
 ROLES = (
     *("before", "list", "near", "after", "either", "answer", "prefix", "suffix", "relative", "heading"),
     *("end", "colon", "comma", "join", "last", "turn", "clause", "auxiliary", "limit", "own_item"),

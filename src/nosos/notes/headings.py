@@ -50,7 +50,7 @@ class Headings:
 
     @staticmethod
     def may_be_in(text: str) -> bool:
-        """Searches for single characters are many times as fast as the pattern, and clear most short notes."""
+        """Searches for single characters are faster than the pattern, and clear most short notes."""
         marked = ":" in text or "：" in text or "\n" in text or "\r" in text or "】" in text or "]" in text
         spaced = "\u3000" in text or (" " in text and not (text.isascii() and text.isupper()))
         return (marked or spaced) and _AFTER_LABEL.search(text) is not None

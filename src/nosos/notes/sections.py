@@ -37,9 +37,9 @@ class Sections:
         if self.mode == "all":
             return kept, left_out
         for row, text in enumerate(texts):
-            if Headings.may_be_in(text):
+            if Headings.may_be_in(text) and (headings := list(self._headings.find(text))):
                 pieces, done = [], 0
-                for heading, end in _left_out(text, list(self._headings.find(text))):
+                for heading, end in _left_out(text, headings):
                     left_out[heading.name] += 1
                     start = max(done, heading.start)
                     pieces += [text[done:start], " " * (end - start)]
