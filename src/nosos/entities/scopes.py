@@ -158,7 +158,7 @@ def _near(note: Note, start: int, assertion: int) -> int:
     if word == high or kinds[word] != WORD:
         return start
     if word + 1 < high and roles[word + 1] & (LAST | WIDENING):
-        return _forward(note, word, BEFORE, assertion)
+        return _forward(note, word, roles[start - 1], assertion)
     return word + 1
 
 
