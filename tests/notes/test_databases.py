@@ -21,16 +21,18 @@ MIMIC_III = {
     "D_ICD_PROCEDURES.csv": "ICD9_CODE,SHORT_TITLE,LONG_TITLE\n0389,Op,An operation\n",
     "LICENSE.txt": "Terms",
 }
+DISCHARGE = "note_id,subject_id,hadm_id,note_type,text\n1-DS,1,7,DS,wheeze\n2-DS,2,8,DS,fall\n"
 MIMIC_IV = {
-    "note/discharge.csv": "note_id,subject_id,hadm_id,note_type,text\n1-DS,1,7,DS,wheeze\n2-DS,2,8,DS,fall\n",
-    "note/discharge.csv.gz": "note_id,subject_id,hadm_id,note_type,text\n1-DS,1,7,DS,wheeze\n2-DS,2,8,DS,fall\n",
+    "note/discharge.csv": DISCHARGE,
+    "note/discharge.csv.gz": DISCHARGE,
     "note/discharge_detail.csv": "note_id,subject_id,field_name\n1-DS,1,author\n",
     "note/radiology.csv": "note_id,subject_id,hadm_id,note_type,text\n1-RR,1,7,RR,clear lungs\n",
     "hosp/diagnoses_icd.csv.gz": "hadm_id,seq_num,icd_code,icd_version\n7,1,E8809  ,10\n8,1,E8809,9\n",
     "hosp/d_icd_diagnoses.csv": "icd_code,icd_version,long_title\nE8809,9,Fall\nE8809,10,Protein disorder\n",
 }
 OMOP = {
-    "NOTE.csv": "note_id,person_id,note_text,visit_occurrence_id\n1,5,a,50\n2,5,b,51\n3,6,c,52\n4,6,d,53\n5,7,e,\n",
+    "NOTE.csv": "note_id,person_id,note_text,visit_occurrence_id\n"
+    "1,5,a,50\n2,5,b,51\n3,6,c,52\n4,6,d,53\n5,7,e,\n",
     "CONDITION_OCCURRENCE.csv": """condition_concept_id,visit_occurrence_id,condition_start_date,\
 condition_status_concept_id,condition_source_value
 11,50,2020-01-01,,

@@ -127,7 +127,7 @@ def test_the_rule_for_several_diagnoses(save, resources):
 
 def test_one_code_is_one_label(save):
     both = {"coding": [{"system": ICD10, "code": "J45"}, {"system": SNOMED, "code": "1"}]}
-    conditions = [condition("1", "Asthma"), condition("x", encounter="Encounter/e2", code=both)]
+    conditions = [condition("1", "Asthma"), condition("x", encounter="Encounter/e2") | {"code": both}]
     assert (
         read_notes(save(document("a"), document("b", "Encounter/e2"), *conditions)).labels
         == ["SNOMED:1 Asthma"] * 2

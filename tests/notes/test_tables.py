@@ -87,6 +87,7 @@ FORMS = {
     "mac.csv": as_csv([HEADER, *ROWS], lineterminator="\r", quoting=csv.QUOTE_ALL),
     "title.csv": "Notes\nWard 3, March\n\n" + CLEAN,
     "blank-rows.csv": as_csv([[], HEADER, [], *ROWS[:2], ["", " ", ""], *ROWS[2:], [], ["", "", ""]]),
+    "footer.csv": CLEAN + "(5 rows)\n",
     "padded.csv": as_csv([[*row, "", ""] for row in [HEADER, *ROWS]]),
     "index.csv": as_csv([["", *HEADER], *([n, *row] for n, row in enumerate(ROWS))]),
     "joined.csv": as_csv([HEADER, *ROWS[:2], HEADER, *ROWS[2:]]),
@@ -186,6 +187,12 @@ def test_in_one_column_a_comma_belongs_to_the_note(save):
     assert read_notes(save("\n".join(["text", *texts]))).texts == texts
 
 
+def test_a_json_key_may_first_appear_in_the_last_record(save):
+    lines = '{"主诉": "咳嗽"}\n' * 3_000 + '{"主诉": "咳嗽", "现病史": "三天", "诊断": "肺炎"}'
+    notes = read_notes(save(lines))
+    assert (notes.texts[-1], notes.labels[-1]) == ("咳嗽\n三天", "肺炎")
+
+
 def test_spaces_after_commas(save):
     assert read_notes(save('text, label\nfever, "Flu, type A"\n')).labels == ["Flu, type A"]
 
@@ -256,6 +263,7 @@ def test_an_unclear_column_lists_the_columns_and_the_flag(save, header, options,
         "1,fever,Flu\n2,rash,Measles\n",
         "fever,Flu\ncough,Flu\n",
         "fever\nrash\n",
+        "rash,Measles\nfever,Allergies\ncough,Flu\n",
         "王某发热,感冒\n咳嗽,肺炎\n",
         "fever since May,Flu\nAnn has a fever,condition\n",
     ],
@@ -275,13 +283,14 @@ def test_a_file_with_no_header_is_never_quoted(save, content):
         ('{"text": "rash"}\n\n{"text": "fever}\n{"text": "cough"}\n', "line 3"),
         ('[{"text": "rash"},\n{"text": "fever"}', "row 2"),
         (gzip.compress(as_csv([HEADER, *([n, "fever", n] for n in range(30_000))]).encode())[:-900], "row"),
+        ('{"notes": [\n{"text": "rash"},\n{"text": "cough"},\n{"text": fever}\n]}', "line 4"),
         (gzip.compress(b"text\nfever\n")[:-6], "cut off"),
         (FORMS["book.xlsx"][:-200], "damaged"),
         (FORMS["table.parquet"][:-20], "damaged"),
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "not text"),
         ("", "empty"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_a_broken_file_is_refused_by_name_and_place(save, content, place):
     message = refusal(save(content))

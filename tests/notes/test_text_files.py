@@ -28,7 +28,7 @@ def test_each_subfolder_is_a_disease(tmp_path):
         ["fever\r\n39°C", "rigors", "", "咳嗽三天，伴发热"],
         ["0389", "0389", "", "肺炎"],
     )
-    assert notes.left_out == {"not a text file": 1}
+    assert notes.left_out == {"a file that is not a text note": 1}
 
 
 def test_a_flat_folder_and_a_single_note_can_be_diagnosed_but_not_learned(tmp_path):
@@ -51,4 +51,4 @@ def test_a_note_that_lists_usual_words_is_no_table(tmp_path):
 
 def test_a_folder_with_no_notes_says_so(tmp_path):
     with pytest.raises(NososError, match="name its file"):
-        read_notes(fill(tmp_path, {"train.csv": b"text,label\nfever,Flu\n"}))
+        read_notes(fill(tmp_path, {"train.csv": b"text,label\nfever,Flu\n", "LICENSE.txt": b"Terms"}))

@@ -48,10 +48,17 @@ class Columns:
 
 
 def header_position(top: Sequence[Sequence[str]], wanted: Wanted) -> int:
-    """The first row with the most known names. At a tie, a lone title gives way to a fuller row."""
+    """The first row with the most known names, passing over a title."""
     filled = [sum(bool(cell.strip()) for cell in row) for row in top]
     tabular = 2 * sum(count > 1 for count in filled) > sum(count > 0 for count in filled)
-    merits = [(wanted.recognised(row), count > tabular) for row, count in zip(top, filled, strict=True)]
+    merits = []
+    for row, above, count, below in zip(top, [0, *filled], filled, [*filled[1:], 1], strict=False):
+        known = wanted.recognised(row)
+        if known == 1 and above == count > 1:  # one of many like rows, with a value such as "Allergies"
+            known = 0
+        # A lone known name heads a column of its own, unless it is padded or set apart as titles are.
+        is_title = count == 1 and tabular and (not known or len(row) > 1 or not below)
+        merits.append((known, count > 0 and not is_title))
     return merits.index(max(merits)) if merits else 0
 
 
@@ -126,7 +133,7 @@ class Chooser:
         if not self._surely_a_header():
             return NososError(
                 f"{self._name}: {cause}, and the first row may be a note, not a header. Add a header row "
-                f"such as text,label; if there is one, name the column with {flag}."
+                f"such as text,label; if there is one, name the column with {flag}, or check --encoding."
             )
         names = ", ".join(cell if len(cell) <= 40 else "(long name)" for cell in self._header[:60] if cell)
         return NososError(f"{self._name}: {cause}. The columns are: {names}. Choose with {flag}.")

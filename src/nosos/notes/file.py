@@ -5,7 +5,7 @@ import io
 import sys
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -15,10 +15,10 @@ from nosos.errors import NososError
 
 HEAD_BYTES = 200_000
 _SAMPLE_BYTES = 64_000
-# Offered every code page, chardet takes a short English file with one accent for Hungarian.
+# Offered every code page, chardet takes a short English file with one accent for Hungarian or Big5.
 _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("gb18030", "big5hkscs", "cp1252", "cp1251"),
+    *("gb18030", "cp1252", "cp1251"),
 )
 READ_ERRORS = (EOFError, OSError, UnicodeError, zlib.error)
 
@@ -114,8 +114,8 @@ class File:
 
     def _sample(self) -> bytes:
         """Bytes from where the file stops being plain ASCII: an English file's first ° may come late."""
-        with self.binary() as stream:
-            for block in islice(iter(lambda: stream.read(1024), b""), 32_000):
+        with self.binary() as stream, suppress(EOFError):  # a cut is reported later, with its row
+            for block in islice(iter(lambda: stream.read(128), b""), 250_000):
                 if not block.isascii():
                     return block + stream.read(_SAMPLE_BYTES) + stream.readline(_SAMPLE_BYTES)
         return self.head(_SAMPLE_BYTES)

@@ -23,8 +23,10 @@ def json_values(file: File) -> Iterator[Any]:
                     yield value
                     count += 1
         except (json.JSONDecodeError, RecursionError):
+            # A record on one line is named by its start, and a long one by where the parser stopped.
+            line = cursor.failed_line if cursor.failed_line > cursor.line() + 1 else cursor.line()
             raise NososError(
-                f"{file.name}, row {count + 1:,} (line {cursor.line():,}): not valid JSON, or cut off. "
+                f"{file.name}, row {count + 1:,} (line {line:,}): not valid JSON, or cut off. "
                 "Mend it, or export the file again."
             ) from None
         except READ_ERRORS as error:
@@ -36,6 +38,7 @@ class _Cursor:
 
     def __init__(self, stream: TextIO) -> None:
         self._stream, self._held, self._at, self._lines_dropped = stream, "", 0, 0
+        self.failed_line = 0
 
     def line(self) -> int:
         return self._lines_dropped + self._held.count("\n", 0, self._at) + 1
@@ -53,9 +56,11 @@ class _Cursor:
             try:
                 value, self._at = _DECODER.raw_decode(self._held, self._at)
             except json.JSONDecodeError as error:
+                failed_line = self._lines_dropped + error.lineno
                 # Only an error at the end of what is held can be mended by reading on.
                 cut = error.msg.startswith("Unterminated") or error.pos > len(self._held) - 16
                 if not (cut and self._read_more()):
+                    self.failed_line = failed_line
                     raise
             else:
                 return value

@@ -12,6 +12,7 @@ from nosos.notes.file import File, suffix_of
 from nosos.notes.source import Row
 
 TEXT_SUFFIXES = (".txt", ".text", ".md")
+_PAPERWORK = ("readme", "license", "sha256sums")
 _CLUTTER = ("__macosx", "thumbs.db", "desktop.ini")
 
 
@@ -37,12 +38,12 @@ class TextFolder:
 
     def __init__(self, folder: Path, paths: list[Path], wanted: Wanted, encoding: str | None) -> None:
         self._folder, self._encoding = folder, encoding
-        self._paths = [path for path in paths if suffix_of(path) in ("", *TEXT_SUFFIXES)]
+        self._paths = [path for path in paths if _is_note(path)]
         self._others = len(paths) - len(self._paths)
         if not self._paths:
             raise NososError(
-                f"{folder} holds no .txt notes and no FHIR, MIMIC or OMOP export. "
-                "To read a table, name its file."
+                f"{folder} holds no .txt notes, no FHIR, and no MIMIC or OMOP note table with the standard "
+                "columns. To read a table, name its file."
             )
         _refuse_columns(str(folder), wanted)
         self.has_labels = wanted.labelled is not False and any(path.parent != folder for path in self._paths)
@@ -54,7 +55,7 @@ class TextFolder:
 
     def rows(self, left_out: Counter[str]) -> Iterator[Row]:
         if self._others:
-            left_out["not a text file"] += self._others
+            left_out["a file that is not a text note"] += self._others
         for path in self._paths:
             # A name that is not UTF-8 reaches Python as lone surrogates, which cannot be printed or saved.
             id = os.fsencode(path.relative_to(self._folder).as_posix()).decode(errors="backslashreplace")
@@ -77,6 +78,10 @@ def files_under(folder: Path) -> list[Path]:
         elif path.is_dir() and not folder.resolve().is_relative_to(path.resolve()):  # not a link back up
             files += files_under(path)
     return files
+
+
+def _is_note(path: Path) -> bool:
+    return suffix_of(path) in ("", *TEXT_SUFFIXES) and path.stem.lower() not in _PAPERWORK
 
 
 def _note(file: File) -> str:

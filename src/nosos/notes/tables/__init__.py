@@ -23,7 +23,7 @@ def open_table(file: File, wanted: Wanted) -> Table:
         return Parquet(file)
     if file.head(4) in _WORKBOOKS:
         return Workbook(file, wanted)
-    return JsonTable(file) if holds_json(file) else Delimited(file, wanted)
+    return JsonTable(file, wanted) if holds_json(file) else Delimited(file, wanted)
 
 
 def holds_json(file: File) -> bool:

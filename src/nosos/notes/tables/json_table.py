@@ -6,19 +6,20 @@ from itertools import chain, islice
 from typing import Any
 
 from nosos.errors import NososError
+from nosos.notes.columns import Wanted
 from nosos.notes.file import File
 from nosos.notes.json_values import json_values
 
-_RECORDS_FOR_HEADER = 1_000
-
 
 class JsonTable:
-    def __init__(self, file: File) -> None:
+    def __init__(self, file: File, wanted: Wanted) -> None:
         self._file = file
         self.description = file.describe("JSON", file.encoding)
         self.top: list[list[str]] = []
-        keys = (key for record in islice(self._records(), _RECORDS_FOR_HEADER) for key in record)
-        self.header = list(dict.fromkeys(keys))
+        # Exports leave out empty fields, so a column may first appear in the last record.
+        keys = list(dict.fromkeys(chain.from_iterable(self._records())))
+        # Unknown keys are kept only to be listed, and there may be new ones in every record.
+        self.header = [key for place, key in enumerate(keys) if place < 60 or wanted.recognised([key])]
 
     def rows(self, left_out: Counter[str]) -> Iterator[list[str]]:
         for record in self._records():
@@ -50,7 +51,7 @@ def _flat(record: dict[str, Any]) -> dict[str, Any]:
     """`{"patient": {"id": 7}}` has the column `patient.id`."""
     if dict not in map(type, record.values()):
         return record
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in record.items():
         inner = _flat(value) if isinstance(value, dict) else None
         flat |= {key: value} if inner is None else {f"{key}.{name}": item for name, item in inner.items()}

@@ -1,11 +1,15 @@
 """Notes from the columns of any table."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Protocol
 
 from nosos.notes.columns import Chooser, Wanted
 from nosos.notes.source import Row
+
+# What SQL clients, DOS and Markdown write under a table.
+_FOOTER = re.compile(r"\(\d+ rows?( affected)?\)|\x1a|```")
 
 
 class Table(Protocol):
@@ -58,6 +62,8 @@ def without_filler(
     last = header[-1]
     for row in rows:
         if len(row) < width:
+            if len(row) == 1 and _FOOTER.fullmatch(row[0]):
+                continue
             row += [""] * (width - len(row))
         if row[width - 1] == last and row[1:width] == header[1:]:
             left_out["repeated header row"] += 1
