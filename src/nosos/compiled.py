@@ -21,7 +21,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-INTERPRETED_ITEMS = 30_000
+INTERPRETED_ITEMS = 100_000
 INTERPRETED_SECONDS = 0.4
 
 _helpers: list[Callable[..., Any]] = []
@@ -29,8 +29,10 @@ _compiling = threading.Lock()
 _seconds_interpreted = 0.0
 
 
-def kernel(function: Callable[P, R]) -> Callable[P, R]:
-    """Mark a loop over arrays. The length of its first argument tells how much work a call is.
+def kernel(
+    function: Callable[P, R], steps: Callable[..., int] = lambda first, *_: len(first)
+) -> Callable[P, R]:
+    """Mark a loop over arrays. By default the length of its first argument tells how much work a call is.
 
     Numba's cache watches only the kernel's own file, so constants from elsewhere must never change.
     """
@@ -38,11 +40,11 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     @wraps(function)
     def run(*args: P.args, **kwargs: P.kwargs) -> R:
         global _seconds_interpreted
-        if _seconds_interpreted < INTERPRETED_SECONDS and len(cast(Any, args[0])) <= INTERPRETED_ITEMS:
-            started = time.perf_counter()
+        if _seconds_interpreted < INTERPRETED_SECONDS and steps(*args) <= INTERPRETED_ITEMS:
+            started = time.thread_time()
             with np.errstate(over="ignore"):
                 result = function(*args, **kwargs)
-            _seconds_interpreted += time.perf_counter() - started
+            _seconds_interpreted += time.thread_time() - started
             return result
         _seconds_interpreted = INTERPRETED_SECONDS
         with _compiling:
@@ -50,6 +52,11 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
         return cast(R, compiled(*args, **kwargs))
 
     return run
+
+
+def kernel_of(steps: Callable[..., int]) -> Callable[[Callable[P, R]], Callable[P, R]]:
+    """Mark a kernel whose work `steps` estimates from its arguments."""
+    return lambda function: kernel(function, steps)
 
 
 def kernel_helper(function: Callable[P, R]) -> Callable[P, R]:

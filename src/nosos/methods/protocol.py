@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple, Protocol, Self
+from typing import Any, ClassVar, NamedTuple, Protocol, Self, runtime_checkable
 
 from nosos.arrays import Array, State
 from nosos.entities.reader import Reader
@@ -53,12 +53,24 @@ class Method(Protocol):
         """A learner that knows one more stage. This one is unchanged, so a failure loses nothing."""
 
     def predict(self, texts: Sequence[str]) -> Prediction:
-        """A note's row does not depend on the other notes."""
+        """A note's row does not depend on the other notes. Notes may be blank, and callers concurrent."""
 
     def explain(self, text: str, columns: Sequence[int]) -> list[list[Clue]]:
         """For each of these diseases, clues in the note's order that do not overlap."""
 
     def state(self) -> State: ...
+
+    def export(self) -> State:
+        """A state that can only predict and explain: no note, and no word that only one note had."""
+
+
+@runtime_checkable
+class Additive(Protocol):
+    """A method that holds only sums over its notes, so that learners can be added and subtracted."""
+
+    def plus(self, other: Any) -> Any: ...
+    def minus(self, other: Any) -> Any: ...
+    def without(self, disease: str) -> Any: ...
 
 
 def whole(stage: Iterable[Batch]) -> Batch:

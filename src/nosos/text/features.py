@@ -9,11 +9,12 @@ import numpy as np
 
 from nosos.arrays import Array
 from nosos.compiled import kernel, kernel_helper
-from nosos.text.characters import HAN
+from nosos.text.characters import HAN, NUMBER
 from nosos.text.tokens import Tokens, chain_keys
 
 FEATURE_BITS = 31
 # The lowest bits of a feature tell its form, and the next one whether it is marked.
+# A number has no stems and takes the first one's form, so that words can be counted without it.
 TOKEN, PAIR, SHORT_STEM, LONG_STEM = range(4)
 FORM_MASK, MARKED = 3, 4
 # Values are whole multiples of 1 / GRID, so their sums are exact in any order.
@@ -55,7 +56,8 @@ def _occurrences(keys: Array, kinds: Array, stems: Array, marks: Array, bounds: 
             if kinds[token] > HAN:
                 continue
             mark = int(marks[token])
-            found[token, TOKEN] = _feature(keys[token], mark, TOKEN)
+            form = SHORT_STEM if kinds[token] == NUMBER else TOKEN
+            found[token, form] = _feature(keys[token], mark, form)
             if token > bounds[note] and kinds[token - 1] <= HAN:
                 pair = chain_keys(keys[token - 1], keys[token])
                 found[token, PAIR] = _feature(pair, max(mark, int(marks[token - 1])), PAIR)

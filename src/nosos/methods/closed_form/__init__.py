@@ -1,0 +1,1 @@
+"""The default learner: least squares from sums that can be added and subtracted."""

@@ -1,0 +1,142 @@
+"""The default method. It keeps sums, never notes, and solves them when it is first asked for an answer."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar, Self
+
+import numpy as np
+
+from nosos.arrays import Array, State
+from nosos.compiled import on_all_cores
+from nosos.entities.entity import ASSERTIONS
+from nosos.entities.reader import Reader
+from nosos.methods import protocol
+from nosos.methods.closed_form.probabilities import probabilities
+from nosos.methods.closed_form.sums import DISEASE_BITS, Sums, added
+from nosos.methods.closed_form.weights import Weights
+from nosos.methods.protocol import Batch, Clue, Prediction
+from nosos.text.features import PAIR, Vectors, occurrences, vectors
+from nosos.text.tokens import Tokens, tokenize
+
+_LEARNED_AT_ONCE = 500_000  # characters
+_SCORED_AT_ONCE = 100_000
+# A finding that is absent, a relative's or only foreseen has features of its own.
+_MARKS = np.array(
+    [{"negated": 1, "family": 2, "hypothetical": 3}.get(name, 0) for name in ASSERTIONS], np.int8
+)
+
+
+@dataclass(frozen=True)
+class Settings(protocol.Settings):
+    pass
+
+
+class ClosedForm:
+    Settings: ClassVar[type[protocol.Settings]] = Settings
+    notes_kept = 0
+
+    def __init__(self, settings: Settings, reader: Reader, state: State | None = None) -> None:
+        self._settings, self._reader, self._saved = settings, reader, state
+
+    @cached_property
+    def diseases(self) -> list[str]:
+        return list(self._saved.facts["diseases"]) if self._saved else []
+
+    @cached_property
+    def _sums(self) -> Sums | None:
+        return Sums.restore(self._saved.part("sums")) if self._saved else None
+
+    @cached_property
+    def _weights(self) -> Weights:
+        if self._saved:
+            return Weights.restore(self._saved.part("weights"))
+        from nosos.methods.closed_form.solve import solve
+
+        assert self._sums
+        return solve(self._sums)
+
+    def learn(self, stage: Iterable[Batch]) -> Self:
+        chunks = (
+            Batch(batch.texts[rows], batch.diseases[rows])
+            for batch in stage
+            for rows in _chunks(batch.texts, _LEARNED_AT_ONCE)
+        )
+        return self.plus(self._holding(added(on_all_cores(self._sums_of, chunks))))
+
+    def plus(self, other: Self) -> Self:
+        return self._holding(added(sums for sums in (self._sums, other._sums) if sums))
+
+    def minus(self, other: Self) -> Self:
+        assert self._sums and other._sums
+        return self._holding(self._sums.plus(other._sums, -1))
+
+    def without(self, disease: str) -> Self:
+        assert self._sums
+        return self._holding(self._sums.without(disease))
+
+    def predict(self, texts: Sequence[str]) -> Prediction:
+        weights = self._weights
+
+        def predict_chunk(rows: slice) -> tuple[Array, Array]:
+            scores, familiarity = weights.scores(self._read(texts[rows])[2])
+            return probabilities(scores, weights.sharpness[0]), familiarity
+
+        chunks = on_all_cores(predict_chunk, _chunks(texts, _SCORED_AT_ONCE))
+        return Prediction(*map(np.concatenate, zip(*chunks, strict=True)))
+
+    def explain(self, text: str, columns: Sequence[int]) -> list[list[Clue]]:
+        """Each token's exact part of the score. A feature's part is split evenly among its tokens."""
+        tokens, found, (features, values, _) = self._read([text])
+        order = np.argsort(features)
+        parts = np.zeros((len(features), len(columns)))
+        for first in range(0, len(order), 1024):
+            rows = order[first : first + 1024]
+            alone = Vectors(features[rows], values[rows], np.arange(len(rows) + 1))
+            parts[rows] = self._weights.scores(alone)[0][:, columns]
+        seconds, forms = np.nonzero(found)
+        entries = order[np.searchsorted(features[order], found[seconds, forms])]
+        halves = parts[entries] / (2 * np.bincount(entries)[entries, None])
+        weights = np.zeros((len(found), len(columns)))
+        np.add.at(weights, seconds, halves)
+        np.add.at(weights, seconds - (forms == PAIR), halves)
+        words = found.any(axis=1)
+        starts, ends = tokens.starts[words].tolist(), tokens.ends[words].tolist()
+        return [list(map(Clue, starts, ends, column)) for column in weights[words].T.tolist()]
+
+    def state(self) -> State:
+        if self._saved:
+            return self._saved
+        assert self._sums
+        return self._state_of(sums=self._sums.state(), weights=self._weights.state())
+
+    def export(self) -> State:
+        assert self._sums
+        rows = np.searchsorted(self._weights.features, self._sums.keys >> DISEASE_BITS)
+        return self._state_of(
+            weights=self._weights.keeping(np.bincount(rows, self._sums.totals[:, 0]) > 1).state()
+        )
+
+    def _state_of(self, **parts: State) -> State:
+        state = State.of(**parts)
+        return State({**state.facts, "diseases": self.diseases}, state.tensors)
+
+    def _holding(self, sums: Sums | None) -> Self:
+        learner = type(self)(self._settings, self._reader)
+        if sums and sums.diseases:
+            learner._sums, learner.diseases = sums, sums.diseases
+        return learner
+
+    def _sums_of(self, batch: Batch) -> Sums:
+        return Sums.of(self._read(batch.texts)[2], batch.diseases)
+
+    def _read(self, texts: Sequence[str]) -> tuple[Tokens, Array, Vectors]:
+        tokens = tokenize(texts)
+        found = occurrences(tokens, _MARKS[self._reader.assertions(tokens)])
+        return tokens, found, vectors(found, tokens.bounds)
+
+
+def _chunks(texts: Sequence[str], characters: int) -> Iterator[slice]:
+    ends = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + 1)
+    cuts = np.flatnonzero(np.diff(ends // characters)) + 1
+    return map(slice, [0, *cuts], [*cuts, len(texts)])
