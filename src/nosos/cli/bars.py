@@ -1,10 +1,13 @@
 """Progress bars on standard error, for work that lasts long enough to need one."""
 
+import sys
 import threading
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, cast
 
 from nosos.cli.output import printable
+from nosos.progress import watcher
 
 if TYPE_CHECKING:
     from rich.progress import TaskID
@@ -19,7 +22,11 @@ class Bars:
 
         columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn()
         self._progress = Progress(
-            *columns, TimeElapsedColumn(), console=Console(stderr=True), transient=True, redirect_stdout=False
+            *columns,
+            TimeElapsedColumn(),
+            console=Console(stderr=True, soft_wrap=True),
+            transient=True,
+            redirect_stdout=sys.stdout.isatty(),
         )
         self._shown = ExitStack()
 
@@ -43,3 +50,17 @@ class Bars:
 
     def close(self) -> None:
         self._shown.close()
+
+
+@contextmanager
+def progress_bars() -> Iterator[None]:
+    """Draw bars during the block, if a person is there to see them."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    token = watcher.set(bars := Bars())
+    try:
+        yield
+    finally:
+        bars.close()
+        watcher.reset(token)

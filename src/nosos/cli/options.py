@@ -1,18 +1,20 @@
 """Arguments and flags that several commands share."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
 from nosos.errors import NososError
-from nosos.notes import Notes
+from nosos.notes import Notes, Source, open_notes
 
 _READING = "Reading notes"
 NOTES_HELP = "A table, a folder, a FHIR, MIMIC or OMOP export, or - for standard input."
 
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="The model file.")]
 NotesFile = Annotated[str, Argument(metavar="FILE", help=NOTES_HELP)]
+NotesFiles = Annotated[list[str], Argument(metavar="FILE...", help=NOTES_HELP)]
 OptionalNotesFile = Annotated[str | None, Argument(metavar="[FILE]", help=NOTES_HELP)]
 Note = Annotated[str | None, Option("--note", metavar="TEXT", help="One note, in place of FILE.")]
 
@@ -23,7 +25,9 @@ TextColumns = Annotated[
 LabelColumn = Annotated[
     str | None, Option("--label", metavar="COL", help="The diagnosis column.", rich_help_panel=_READING)
 ]
-IdColumn = Annotated[str | None, Option("--id", metavar="COL", help="The id column.", rich_help_panel=_READING)]
+IdColumn = Annotated[
+    str | None, Option("--id", metavar="COL", help="The id column.", rich_help_panel=_READING)
+]
 PatientColumn = Annotated[
     str | None, Option("--patient", metavar="COL", help="The patient's column.", rich_help_panel=_READING)
 ]
@@ -33,7 +37,9 @@ Encoding = Annotated[
 ]
 Commonest = Annotated[
     int | None,
-    Option("--commonest", metavar="N", min=1, help="Keep the N commonest diseases.", rich_help_panel=_READING),
+    Option(
+        "--commonest", metavar="N", min=1, help="Keep the N commonest diseases.", rich_help_panel=_READING
+    ),
 ]
 SectionsChoice = Annotated[
     Literal["admission", "all"] | None,
@@ -53,6 +59,9 @@ TaggerFolder = Annotated[
 Assignments = Annotated[
     list[str] | None, Option("--set", metavar="NAME=VALUE", help="Any setting of the method. Repeatable.")
 ]
+Scheduler = Annotated[
+    str | None, Option("--scheduler", metavar="ADDRESS", help="Share the files out on this Dask cluster.")
+]
 
 Format = Annotated[
     Literal["table", "jsonl", "csv"] | None,
@@ -63,16 +72,41 @@ Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Report = Annotated[Path | None, Option("--report", metavar="FILE.html", help="Also write a page to share.")]
 
 
-def assigned(assignments: list[str] | None) -> dict[str, str]:
-    """The settings given with --set."""
+def sources(
+    files: Sequence[str],
+    text: list[str] | None,
+    label: str | None,
+    id: str | None,
+    encoding: str | None,
+    commonest: int | None = None,
+    labelled: bool | None = True,
+) -> list[Source]:
+    """The files, opened as the reading flags say."""
+    return [
+        open_notes(
+            file,
+            text=text or (),
+            label=label,
+            id=id,
+            encoding=encoding,
+            labelled=labelled,
+            commonest=commonest,
+        )
+        for file in files
+    ]
+
+
+def assigned(assignments: list[str] | None, **flags: object) -> dict[str, Any]:
+    """The settings given with --set, and those given by flags of their own."""
     pairs = [assignment.partition("=") for assignment in assignments or ()]
     if not all(sign for _, sign, _ in pairs):
         raise NososError("--set takes NAME=VALUE, as in --set epochs=4.")
-    return {name.replace("-", "_"): value for name, _, value in pairs}
+    given = {name: value for name, value in flags.items() if value is not None}
+    return {name.replace("-", "_"): value for name, _, value in pairs} | given
 
 
-def one_note(file: str | None, note: str | None) -> Notes | None:
+def one_note(file: str | list[str] | None, note: str | None) -> Notes | None:
     """The note given with --note, or None if the notes are in FILE."""
-    if (file is None) == (note is None):
+    if (not file) == (note is None):
         raise NososError("Give either a FILE or --note TEXT.")
     return None if note is None else Notes(["1"], [note])

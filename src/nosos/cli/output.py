@@ -47,7 +47,8 @@ def write_json_lines(stream: TextIO, values: Iterable[Any]) -> None:
 def write_csv(stream: TextIO, rows: Iterable[Sequence[object]]) -> None:
     """A cell that a spreadsheet would run as a formula gets a leading apostrophe."""
     csv.writer(stream).writerows(
-        [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row] for row in rows
+        [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row]
+        for row in rows
     )
 
 
@@ -98,5 +99,8 @@ def results_stream(output: Path | None, format: str, *inputs: Path | str | None)
     refuse_to_overwrite(output, *inputs)
     # Excel reads UTF-8 only after a byte-order mark.
     encoding = "utf-8-sig" if format == "csv" else "utf-8"
-    with replacing(output) as draft, draft.open("w", encoding=encoding, errors="replace", newline="") as stream:
+    with (
+        replacing(output) as draft,
+        draft.open("w", encoding=encoding, errors="replace", newline="") as stream,
+    ):
         yield stream

@@ -1,0 +1,6 @@
+"""What users hold: a model, its account of what it has learned, and its answers."""
+
+from nosos.model.merging import merge
+from nosos.model.model import Model, editing, load
+
+__all__ = ["Model", "editing", "load", "merge"]

@@ -1,0 +1,184 @@
+"""Notes on their way to a method: cleaned, counted, and rid of what has been learned before."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import compress
+from pathlib import Path
+from typing import Any, Protocol, cast
+
+import numpy as np
+
+from nosos.arrays import Array
+from nosos.entities.mentions import names_a_term
+from nosos.entities.reader import Reader
+from nosos.errors import NososError
+from nosos.limits import check_note_lengths
+from nosos.methods.protocol import Batch
+from nosos.model.ledger import among, digest, fingerprints
+from nosos.notes import Notes, Source
+from nosos.notes.labels import disease_key
+from nosos.notes.sections import Sections
+
+NO_TEXT, NO_LABEL, REPEATED = "no text", "no diagnosis", "already learned"
+ONLY_ANSWERS = "nothing but sections that give the answer away"
+_NOTES_A_BATCH = 20_000
+_SAMPLED_A_BATCH = 100
+
+
+class Lot(Protocol):
+    """A file, or the notes of one call. It can be read more than once."""
+
+    name: str
+    left_out: Counter[str]
+
+    def __iter__(self) -> Iterator[Notes]: ...
+
+
+class Given:
+    """Notes passed in Python."""
+
+    def __init__(self, texts: Iterable[Any], labels: Iterable[Any]) -> None:
+        self.name = "notes given in Python"
+        self.left_out: Counter[str] = Counter()
+        self._texts, self._labels = as_texts(texts), as_labels(labels)
+        if len(self._texts) != len(self._labels):
+            raise NososError(f"Give one label a note: there are {len(self._labels)} for {len(self._texts)}.")
+
+    def __iter__(self) -> Iterator[Notes]:
+        for first in range(0, len(self._texts), _NOTES_A_BATCH):
+            rows = slice(first, first + _NOTES_A_BATCH)
+            yield Notes([""] * len(self._texts[rows]), self._texts[rows], self._labels[rows])
+
+
+def as_lots(notes: Iterable[Any], labels: Iterable[Any] | None) -> list[Lot]:
+    if labels is not None:
+        return [Given(notes, labels)]
+    if isinstance(notes, Notes) and notes.labels is not None:
+        return [Given(notes.texts, notes.labels)]
+    lots = list(notes) if isinstance(notes, list | tuple) else [notes]
+    if not all(isinstance(lot, Source) for lot in lots):
+        raise NososError("Give the notes with their labels, or files from nosos.open_notes.")
+    return cast(list[Lot], lots)
+
+
+def as_texts(values: Iterable[Any]) -> list[str]:
+    texts = [value if type(value) is str else _as_text(value, "note") for value in _column(values, "notes")]
+    check_note_lengths(texts)
+    return texts
+
+
+def as_labels(values: Iterable[Any]) -> list[str]:
+    return [value if type(value) is str else _as_text(value, "label") for value in _column(values, "labels")]
+
+
+def _column(values: Iterable[Any], noun: str) -> Iterable[Any]:
+    # Iterating over a string, a dict or a data frame would give letters, keys or column names.
+    if (
+        isinstance(values, str | bytes | dict)
+        or not isinstance(values, Iterable)
+        or hasattr(values, "columns")
+    ):
+        raise NososError(f"The {noun} must be a list or a single column, not {type(values).__name__}.")
+    return values
+
+
+def _as_text(value: Any, noun: str) -> str:
+    if value is None or type(value).__name__ == "NAType":
+        return ""
+    if isinstance(value, float | np.floating) and np.isnan(value):
+        return ""
+    if isinstance(value, str) or (noun == "label" and isinstance(value, int | float | np.number | np.bool_)):
+        return str(int(value) if isinstance(value, float | np.floating) and value.is_integer() else value)
+    raise NososError(f"A {noun} is {type(value).__name__}, not text. Convert it first.")
+
+
+def labelled(lot: Lot, left_out: Counter[str], spellings: dict[str, str]) -> Iterator[Batch]:
+    """The rows with both a text and a label. The rest are counted, and each disease's first spelling kept."""
+    key_of = cache(disease_key)
+    for notes in lot:
+        if notes.labels is None:
+            raise NososError(f"{lot.name} has no diagnoses. Name their column with --label.")
+        for label in dict.fromkeys(notes.labels):
+            spellings.setdefault(key_of(label), label.strip())
+        batch = Batch(notes.texts, list(map(key_of, notes.labels)))
+        batch = only(batch, map(str.strip, batch.texts), left_out, NO_TEXT)
+        yield only(batch, batch.diseases, left_out, NO_LABEL)
+    left_out.update(lot.left_out)
+
+
+def only(batch: Batch, wanted: Iterable[object], left_out: Counter[str], reason: str) -> Batch:
+    if all(kept := list(map(bool, wanted))):
+        return batch
+    left_out[reason] += kept.count(False)
+    return Batch(list(compress(batch.texts, kept)), list(compress(batch.diseases, kept)))
+
+
+def fingerprints_of(lot: Lot) -> Array:
+    batches = labelled(lot, Counter(), {})
+    return np.concatenate([np.empty(0, np.uint64), *(fingerprints(*batch) for batch in batches)])
+
+
+def repeats(notes: Array, earlier: Sequence[Array]) -> Array:
+    """The notes to skip: all, if all were learned, or else those of any earlier lot that stands here whole.
+
+    That covers a file saved again, a part of one, and one that has grown. Other identical notes count
+    again, since two patients can have the same short note.
+    """
+    if not earlier or among(notes, np.concatenate(earlier)).all():
+        return notes if earlier else notes[:0]
+    repeated = np.zeros(len(notes), bool)
+    for lot in earlier:
+        if len(lot) and lot[0] in notes and (found := among(notes[~repeated], lot)).sum() == len(lot):
+            repeated[~repeated] = found
+    return notes[repeated]
+
+
+@dataclass(repr=False)
+class Intake:
+    """Yields a lot's batches once, and keeps account of them."""
+
+    lot: Lot
+    sections: Sections
+    reader: Reader
+    skipped: Array = field(default_factory=lambda: np.empty(0, np.uint64))
+    left_out: Counter[str] = field(default_factory=Counter)
+    sections_left_out: Counter[str] = field(default_factory=Counter)
+    spellings: dict[str, str] = field(default_factory=dict)
+    counts: Counter[str] = field(default_factory=Counter)
+    sampled: int = 0
+    with_terms: int = 0  # of those sampled
+    _rows: list[Array] = field(default_factory=lambda: [np.empty((2, 0), np.uint64)])
+
+    def __iter__(self) -> Iterator[Batch]:
+        to_skip, digest_of = Counter(self.skipped.tolist()), cache(digest)
+        for batch in labelled(self.lot, self.left_out, self.spellings):
+            notes = fingerprints(*batch)
+            if to_skip:
+                new = [not _take(to_skip, note) for note in notes.tolist()]
+                batch, notes = only(batch, new, self.left_out, REPEATED), notes[np.array(new, bool)]
+            texts, headings = self.sections.apply(batch.texts)
+            self.sections_left_out += headings
+            if headings:
+                remain = [not text.isspace() for text in texts]
+                batch = only(Batch(list(texts), batch.diseases), remain, self.left_out, ONLY_ANSWERS)
+                notes = notes[remain]
+            if batch.texts:
+                self.counts.update(batch.diseases)
+                sample = batch.texts[:: len(batch.texts) // _SAMPLED_A_BATCH + 1]
+                self.sampled += len(sample)
+                self.with_terms += int(names_a_term(self.reader, sample).sum())
+                self._rows.append(np.stack([notes, np.fromiter(map(digest_of, batch.diseases), np.uint64)]))
+                yield batch
+
+    def account(self) -> tuple[str, Array, Array]:
+        """The lot as the ledger takes it."""
+        notes, diseases = np.concatenate(self._rows, axis=1)
+        return Path(self.lot.name).name, notes, diseases
+
+
+def _take(notes: Counter[int], note: int) -> bool:
+    if found := notes[note] > 0:
+        notes[note] -= 1
+    return found

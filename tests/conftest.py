@@ -1,0 +1,62 @@
+import csv
+import runpy
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+from hypothesis import settings
+
+import nosos
+from nosos.cli import run
+from nosos.sample import sample_path
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=25)
+settings.load_profile("seeded")
+
+
+class Ran(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(capsys, tmp_path, monkeypatch):
+    """Runs `nosos ...` in a scratch folder, and expects the given exit status."""
+    monkeypatch.chdir(tmp_path)
+
+    def call(*arguments, status=0):
+        capsys.readouterr()
+        ran = Ran(run([str(argument) for argument in arguments]), *capsys.readouterr())
+        assert ran.status == status, ran.err
+        return ran
+
+    return call
+
+
+@pytest.fixture
+def table(tmp_path):
+    """Writes rows as a CSV file in the scratch folder."""
+
+    def write(name, rows, header=("text", "label")):
+        with (tmp_path / name).open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file).writerows([header, *rows])
+        return tmp_path / name
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def english():
+    return nosos.read_notes(sample_path("en"))
+
+
+@pytest.fixture(scope="session")
+def chinese():
+    return nosos.read_notes(sample_path("zh"))
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    write = runpy.run_path(str(Path(__file__).with_name("tiny_encoder.py")))["write_tiny_encoder"]
+    return write(tmp_path_factory.mktemp("encoder"))
