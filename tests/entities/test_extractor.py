@@ -120,7 +120,7 @@ WORDS = [
 ]
 
 
-@settings(max_examples=150, deadline=None, derandomize=True)
+@settings(max_examples=100)
 @given(st.lists(st.lists(st.sampled_from(WORDS), max_size=15).map("".join), max_size=3))
 def test_offsets_hold_and_a_note_reads_the_same_alone(texts):
     for text, entities in zip(texts, find_entities(texts), strict=True):

@@ -8,17 +8,15 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Option
 
 from nosos.cli import options
+from nosos.cli.messages import say_left_out, say_sections
 from nosos.cli.output import (
     chosen_format,
-    counted,
-    listed,
     results_stream,
-    say,
     write_csv,
     write_json_lines,
     write_table,
 )
-from nosos.notes import Notes, open_notes
+from nosos.notes import Notes, Source
 from nosos.progress import track
 
 if TYPE_CHECKING:
@@ -50,11 +48,7 @@ def entities(
 
     given = options.one_note(file, note)
     reader = Reader(lexicon, tagger)
-    source = (
-        open_notes(str(file), text=text or (), label=label, id=id, encoding=encoding, labelled=False)
-        if given is None
-        else [given]
-    )
+    source = [given] if given else options.sources([str(file)], text, label, id, encoding, labelled=False)[0]
     found, chosen = _read(reader, source, sections), chosen_format(format, output)
     with results_stream(output, chosen, file, lexicon) as stream:
         if chosen == "jsonl":
@@ -73,9 +67,9 @@ def _read(reader: "Reader", source: Iterable[Notes], mode: str) -> Found:
         texts, headings = sections.apply(batch.texts)
         left_out += headings
         yield from zip(batch.ids, reader.entities(texts), strict=True)
-    if left_out:
-        names = [name for name, _ in left_out.most_common()]
-        say(f"Left out {counted(left_out.total(), 'section')}: {listed(names)}.")
+    if isinstance(source, Source):
+        say_left_out(source.left_out)
+    say_sections(left_out.total(), left_out)
 
 
 def _span(span: "Entity | Part") -> dict[str, Any]:
