@@ -11,7 +11,7 @@ from nosos.cli.output import counted, listed, print_json, print_table, say
 if TYPE_CHECKING:
     from nosos.entities.tagger.training import Epoch
 
-tagger = Typer(help="Train an entity tagger (BERT-LSTM-CRF), and score one.", no_args_is_help=True)
+tagger = Typer(help="Train an entity tagger (BERT-LSTM-CRF), and score one.")
 
 Folder = Annotated[Path, Argument(metavar="TAGGER", help="The tagger's folder.")]
 Files = Annotated[list[Path], Argument(metavar="FILE...", help="BIO, JSON Lines, or a brat folder.")]

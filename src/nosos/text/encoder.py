@@ -45,8 +45,9 @@ class Encoder:
         # RoBERTa numbers its positions from just past its padding piece.
         unused = getattr(getattr(self.network, "embeddings", None), "padding_idx", -1) + 1
         positions = getattr(self.network.config, "max_position_embeddings", LONGEST_WINDOW) - unused
-        longest = min(positions, self.tokenizer.model_max_length, LONGEST_WINDOW)
-        self.capacity: int = longest - len(self.opening) - len(self.closing)
+        marks = len(self.opening) + len(self.closing)
+        self.reach: int = min(positions, self.tokenizer.model_max_length) - marks  # the most that it can read
+        self.capacity = min(self.reach, LONGEST_WINDOW - marks)
 
     def pieces(self, texts: Sequence[str]) -> list[list[int]]:
         if not texts:
@@ -111,7 +112,7 @@ def batches_by_length(lengths: Sequence[float], pieces: int = BATCH_PIECES) -> I
 
 def _has_bf16(device: torch.device) -> bool:
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return bool(torch.cpu._is_avx512_bf16_supported())
 
 

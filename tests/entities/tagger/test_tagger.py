@@ -6,9 +6,7 @@ from copy import deepcopy
 import pytest
 import torch
 import transformers
-from typer.testing import CliRunner
 
-from nosos.cli.tagger import tagger as command
 from nosos.entities.entity import Span
 from nosos.entities.tagger import Annotated, Settings, Tagger, train
 from nosos.entities.tagger.tags import flatten
@@ -147,15 +145,24 @@ def test_a_bad_setting_is_named(wrong):
         Settings(**wrong)
 
 
-def test_the_commands(tiny_encoder, tmp_path):
-    notes, folder = tmp_path / "notes.jsonl", str(tmp_path / "tagger")
+def test_the_commands(cli, tiny_encoder, tmp_path):
+    notes, folder = tmp_path / "notes.jsonl", tmp_path / "tagger"
     rows = [{"text": text, "spans": [span[:3] for span in flatten(spans)]} for text, spans in NOTES]
     notes.write_text("\n".join(map(json.dumps, rows)))
-    flags = ["--encoder", str(tiny_encoder), "--dev", str(notes), "--epochs", "3", "--head-rate", "0.02"]
-    trained = CliRunner().invoke(command, ["train", folder, str(notes), *flags])
-    assert (trained.exit_code, trained.stdout) == (0, "")
-    scores = json.loads(CliRunner().invoke(command, ["evaluate", folder, str(notes), "--json"]).stdout)
+    flags = ["--encoder", tiny_encoder, "--dev", notes, "--epochs", "3", "--head-rate", "0.02"]
+    refused = cli("tagger", "train", tmp_path, notes, *flags, status=2)
+    assert "not a tagger" in refused.err and "Epoch" not in refused.err
+    trained = cli("tagger", "train", folder, notes, *flags)
+    assert trained.out == ""
+    scores = json.loads(cli("tagger", "evaluate", folder, notes, "--json").out)
     assert scores["f1"] > 0.5
-    assert f"dev F1 {scores['f1']:.3f}" in trained.stderr
+    assert f"dev F1 {scores['f1']:.3f}" in trained.err
     assert (scores["notes"], list(scores["types"])) == (60, ["body", "drug", "symptom"])
-    assert f"{scores['f1']:.3f}" in CliRunner().invoke(command, ["evaluate", folder, str(notes)]).stdout
+    assert f"{scores['f1']:.3f}" in cli("tagger", "evaluate", folder, notes).out
+
+
+def test_a_tagger_replaces_the_lexicon(cli, saved):
+    shown = cli("entities", "--note", "无左下腹痛，", "--tagger", saved, "--format", "jsonl")
+    [entity] = json.loads(shown.out)["entities"]
+    assert (entity["text"], entity["assertion"]) == ("左下腹痛", "negated")
+    assert entity["parts"] == [{"text": "左下腹", "start": 1, "end": 4, "type": "body"}]
