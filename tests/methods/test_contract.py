@@ -10,12 +10,18 @@ import nosos
 from nosos.methods import METHODS
 
 # Settings that train in a moment. "encoder": True stands for the tiny encoder.
+LIFELONG = {"dimensions": 16, "hidden": 16, "min_steps": 25, "learning_rate": 0.03, "embedding_rate": 0.03}
 TINY = {
     "closed-form": {},
+    **dict.fromkeys(("e2mc", "replay", "ewc", "gem", "agem", "mbpa", "finetune", "joint"), LIFELONG),
+    "entm": {"steps": 20},
+    **{name: {"steps": 120, "held_out": 0} for name in ("ntm", "nvdm")},
+    **{name: {"sweeps": 100, "topics": 6, "held_out": 0} for name in ("lda", "slda")},
+    "transformer": {"encoder": True, "epochs": 25, "learning_rate": 0.01},
 }
-ONE_STAGE_ONLY = set()
-FORGETFUL = set()  # these take more stages, and are expected to lose the earlier ones
-NEEDS_ITS_NOTES = set()  # so it cannot be exported
+ONE_STAGE_ONLY = {"ntm", "nvdm", "lda", "slda", "transformer"}
+FORGETFUL = {"finetune", "ewc", "agem"}  # these take more stages, and are expected to lose the earlier ones
+NEEDS_ITS_NOTES = {"mbpa"}  # so it cannot be exported
 
 FINDINGS = {
     "zoster": ["blisters", "burning", "rash", "tingling"],

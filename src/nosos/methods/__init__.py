@@ -11,6 +11,20 @@ if TYPE_CHECKING:
 DEFAULT_METHOD = "closed-form"
 METHODS = {
     "closed-form": "closed_form.learner:ClosedForm",
+    "e2mc": "lifelong.e2mc:E2MC",
+    "replay": "lifelong.replay:Replay",
+    "ewc": "lifelong.ewc:EWC",
+    "gem": "lifelong.gem:GEM",
+    "agem": "lifelong.agem:AGEM",
+    "mbpa": "lifelong.mbpa:MbPA",
+    "finetune": "lifelong.finetune:Finetune",
+    "joint": "lifelong.joint:Joint",
+    "entm": "topics.neural:Entm",
+    "ntm": "topics.neural:Ntm",
+    "nvdm": "topics.neural:Nvdm",
+    "lda": "topics.gibbs:Lda",
+    "slda": "topics.gibbs:SupervisedLda",
+    "transformer": "transformer:Transformer",
 }
 
 

@@ -1,0 +1,126 @@
+"""The network together with what feeds it: the reader, both vocabularies and their first vectors."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from nosos.arrays import Array, State
+from nosos.entities.reader import Reader
+from nosos.errors import NososError
+from nosos.methods.lifelong.examples import Examples, Inputs
+from nosos.methods.lifelong.network import Channel, Network, extended
+from nosos.methods.lifelong.passages import Passage, read_passages
+from nosos.methods.lifelong.settings import LoopSettings
+from nosos.methods.lifelong.vectors import file_vectors, standardised, trained_vectors
+from nosos.methods.lifelong.vocabulary import FIRST_SYMBOL, UNKNOWN, Vocabulary
+from nosos.methods.networks import best_device, load_tensors, seeded, tensors_of
+
+PASSAGES_AT_ONCE = 64
+
+
+class NoteEncoder:
+    def __init__(self, settings: LoopSettings, reader: Reader, state: State | None) -> None:
+        self.settings, self.reader, self.device = settings, reader, best_device()
+        self.tokens = Vocabulary(state.part("tokens") if state else None)
+        self.entities = Vocabulary(state.part("entities") if state else None)
+        if state:
+            weights = state.part("network").tensors
+            width, diseases = weights["context.embeddings"].shape[1], len(weights["classifier.weights"])
+            self._build(width, len(self.tokens), len(self.entities), diseases)
+            load_tensors(self.network, weights)
+        else:
+            self._build(settings.dimensions)
+
+    def _build(
+        self, width: int, tokens: int = FIRST_SYMBOL, entities: int = FIRST_SYMBOL, diseases: int = 0
+    ) -> None:
+        with seeded(self.settings.seed):
+            network = Network(self.settings, width, tokens, entities, diseases)
+        self.network = network.to(self.device).eval()
+
+    def state(self, min_notes: int = 1) -> State:
+        weights = tensors_of(self.network)
+        (tokens, token_rows), (entities, entity_rows) = (
+            self.tokens.state(min_notes),
+            self.entities.state(min_notes),
+        )
+        weights["context.embeddings"] = weights["context.embeddings"][token_rows]
+        weights["entities.embeddings"] = weights["entities.embeddings"][entity_rows]
+        return State.of(tokens=tokens, entities=entities, network=State({}, weights))
+
+    def read(self, texts: Sequence[str]) -> list[Passage]:
+        return read_passages(texts, self.reader if self.settings.entities else None, self.settings.passage)
+
+    def examples(self, passages: Sequence[Passage], labels: Sequence[int] | None = None) -> Examples:
+        """`labels` has one for each note. A blank note is one unknown token."""
+        notes = np.array([passage.note for passage in passages], np.int64)
+        return Examples(
+            [self.tokens.rows(passage.context.names or [""]) for passage in passages],
+            [self.entities.rows(passage.entities.names) for passage in passages],
+            notes,
+            np.zeros_like(notes) if labels is None else np.array(labels, np.int64)[notes],
+            self.device,
+        )
+
+    @torch.no_grad()
+    def apply(self, function: Callable[[Inputs], Tensor], examples: Examples) -> Tensor:
+        """A row for each passage, in order."""
+        batches = examples.by_length(PASSAGES_AT_ONCE)
+        rows = torch.cat([function(examples.inputs(batch)) for batch in batches])
+        return rows[np.concatenate(batches).argsort()]
+
+    def grow(self, passages: Sequence[Passage], diseases: int, random: np.random.Generator) -> None:
+        """Make room for the symbols and the diseases that this stage brings."""
+        is_first = len(self.tokens) == FIRST_SYMBOL
+        tokens = self.tokens.add(_notes_with((passage.note, passage.context.names) for passage in passages))
+        entities = self.entities.add(
+            _notes_with((passage.note, passage.entities.names) for passage in passages)
+        )
+        width, known = self.network.context.embeddings.shape[1], dict[str, Array]()
+        if self.settings.vectors:
+            width, known = file_vectors(Path(self.settings.vectors), tokens + entities)
+        elif is_first and tokens:
+            sentences = [passage.context.names for passage in passages]
+            known = trained_vectors(sentences, width, int(random.integers(2**31)))
+        if width != self.network.context.embeddings.shape[1]:
+            if not is_first:
+                raise NososError(f"{self.settings.vectors} has changed. Put back the first stage's file.")
+            self._build(width)
+        known = standardised(known)
+        _add_rows(self.network.context, tokens, known, random)
+        _add_rows(self.network.entities, entities, self._from_tokens(entities) | known, random)
+        weights = self.network.classifier.weights
+        self.network.classifier.weights = extended(
+            weights, torch.zeros(diseases - len(weights), weights.shape[1])
+        )
+
+    def _from_tokens(self, entities: list[str]) -> dict[str, Array]:
+        """As fastText builds a word from its pieces, a sub-entity starts from its tokens."""
+        table = self.network.context.embeddings.detach().cpu().numpy()
+        vectors = {}
+        for passage in read_passages(entities, None, self.settings.passage):
+            rows = self.tokens.rows(passage.context.names)
+            if len(rows := rows[rows != UNKNOWN]):
+                vectors[entities[passage.note]] = table[rows].sum(0) / len(rows) ** 0.5
+        return vectors
+
+
+def _notes_with(passages: Iterable[tuple[int, list[str]]]) -> Counter[str]:
+    notes: dict[int, dict[str, None]] = {}
+    for note, names in passages:
+        notes.setdefault(note, {}).update(dict.fromkeys(names))
+    # A note that stands twice in a file is still one patient's.
+    return Counter(name for names in dict.fromkeys(map(tuple, notes.values())) for name in names)
+
+
+def _add_rows(
+    channel: Channel, names: list[str], known: dict[str, Array], random: np.random.Generator
+) -> None:
+    rows = random.normal(0, 0.5, (len(names), channel.embeddings.shape[1]))
+    for row, name in enumerate(names):
+        rows[row] = known.get(name, rows[row])
+    channel.embeddings = extended(channel.embeddings, torch.from_numpy(rows))

@@ -1,0 +1,135 @@
+"""What every strategy is to the rest of nosos. Training is in `loop.py`."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import torch
+from scipy.special import softmax
+from torch import Tensor
+
+from nosos.arrays import Array, State
+from nosos.entities.reader import Reader
+from nosos.methods import protocol
+from nosos.methods.lifelong.encoder import NoteEncoder
+from nosos.methods.lifelong.evidence import clues
+from nosos.methods.lifelong.examples import Examples
+from nosos.methods.lifelong.loop import Lesson, Strategy, training
+from nosos.methods.lifelong.memory import Memory, take_turns
+from nosos.methods.lifelong.passages import thinned
+from nosos.methods.lifelong.settings import LoopSettings
+from nosos.methods.lifelong.temperature import best_temperature, hold_out
+from nosos.methods.lifelong.vocabulary import PADDING, UNKNOWN
+
+
+class Lifelong(Strategy):
+    Settings: ClassVar[type[protocol.Settings]] = LoopSettings
+
+    def __init__(self, settings: Any, reader: Reader, state: State | None = None) -> None:
+        super().__init__(settings, NoteEncoder(settings, reader, state.part("encoder") if state else None))
+        self.memory = Memory.restore(state.part("memory")) if state else Memory()
+        self.diseases: list[str] = list(state.facts["diseases"]) if state else []
+        self.counts: Array = np.array(state.facts["counts"] if state else [], np.int64)
+        self.stage: int = state.facts["stages"] if state else 0
+        self.temperature: float = state.facts["temperature"] if state else 1.0
+
+    @property
+    def notes_kept(self) -> int:
+        return len(self.memory.texts)
+
+    def notes_to_keep(self, notes: int) -> int:
+        return getattr(self.settings, "memory", 0)
+
+    def state(self) -> State:
+        return self._state(self.encoder.state(), self.memory)
+
+    def export(self) -> State:
+        return self._state(self.encoder.state(min_notes=2), Memory())
+
+    def _state(self, encoder: State, memory: Memory) -> State:
+        parts = State.of(encoder=encoder, memory=memory.state())
+        facts = {
+            "diseases": self.diseases,
+            "counts": self.counts.tolist(),
+            "stages": self.stage,
+            "temperature": self.temperature,
+        }
+        return State(parts.facts | facts, parts.tensors)
+
+    def learn(self, stage: Iterable[protocol.Batch]) -> Self:
+        learner = self._copy()
+        notes = protocol.whole(stage)
+        with training(self.settings, self.stage) as random:
+            learner._learn(notes, random)
+        return learner._copy()  # just what a file would give back
+
+    def _copy(self) -> Self:
+        return type(self)(self.settings, self.encoder.reader, self.state())
+
+    def _learn(self, notes: protocol.Batch, random: np.random.Generator) -> None:
+        self.diseases = list(dict.fromkeys(self.diseases + notes.diseases))
+        columns = {disease: column for column, disease in enumerate(self.diseases)}
+        labels = np.array([columns[disease] for disease in notes.diseases])
+        self.counts = np.pad(self.counts, (0, len(columns) - len(self.counts)))
+        np.add.at(self.counts, labels, 1)
+
+        order, rounds = take_turns(labels, random)
+        held_out = hold_out(rounds) & self.settings.fit_temperature
+        new = Memory(
+            [notes.texts[note] for note in order],
+            labels[order].tolist(),
+            [self.stage] * len(order),
+            held_out.tolist(),
+        )
+        at_hand = self.memory + new
+        self.train(self._lesson(at_hand.where(held_out=False), random))
+        self.memory += new.first(self.notes_to_keep(len(order)))
+        self.stage += 1
+        if (unseen := at_hand.where(held_out=True)).texts:
+            self.temperature = best_temperature(
+                self._assess(unseen.texts)[0], np.array(unseen.labels), self.counts
+            )
+
+    def _lesson(self, notes: Memory, random: np.random.Generator) -> Lesson:
+        passages = thinned(self.encoder.read(notes.texts))
+        stages = np.array([notes.stages[passage.note] for passage in passages])
+        new, old = np.flatnonzero(stages == self.stage), np.flatnonzero(stages < self.stage)
+        self.encoder.grow([passages[place] for place in new], len(self.diseases), random)
+        return Lesson(self.encoder.examples(passages, notes.labels), stages, new, old, random)
+
+    def scores(self, examples: Examples) -> Tensor:
+        return self.encoder.apply(self.network, examples)
+
+    def predict(self, texts: Sequence[str]) -> protocol.Prediction:
+        if not texts:
+            return protocol.Prediction(np.empty((0, len(self.diseases))), np.empty(0))
+        scores, familiarity = self._assess(texts)
+        return protocol.Prediction(softmax(scores / self.temperature, 1), familiarity)
+
+    def _assess(self, texts: Sequence[str]) -> tuple[Array, Array]:
+        """Each note's scores, which are the mean of its passages', and its familiarity."""
+        passages = self.encoder.read(texts)
+        examples = self.encoder.examples(passages)
+        _, firsts, pieces = np.unique(examples.notes, return_index=True, return_counts=True)
+        scores = np.add.reduceat(self.scores(examples).cpu().double().numpy(), firsts) / pieces[:, None]
+        words = [rows[passage.words] for rows, passage in zip(examples.context, passages, strict=True)]
+        met, total = np.add.reduceat(
+            np.array([((rows != UNKNOWN).sum(), len(rows)) for rows in words]), firsts
+        ).T
+        return scores, met / np.maximum(total, 1)
+
+    def explain(self, text: str, columns: Sequence[int]) -> list[list[protocol.Clue]]:
+        return clues(self.encoder, text, columns)
+
+    @torch.no_grad()
+    def entity_embeddings(self, texts: Sequence[str]) -> list[tuple[list[str], Array]]:
+        """For each note's first passage: its sub-entities, and their states after the alignment layer."""
+        firsts = {passage.note: passage for passage in reversed(self.encoder.read(texts))}
+        passages = list(reversed(firsts.values()))
+        rows, channel = (
+            self.encoder.examples(passages).inputs(np.arange(len(texts))).entities,
+            self.network.entities,
+        )
+        states = channel.align(channel(channel.embed(rows), rows != PADDING)).cpu().numpy()
+        names = [passage.entities.names for passage in passages]
+        return [(own, states[: len(own), note]) for note, own in enumerate(names)]

@@ -1,0 +1,118 @@
+"""Each strategy's defining property."""
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.optimize import minimize
+
+from nosos.methods.lifelong.agem import deflect
+from nosos.methods.lifelong.e2mc import E2MC, drift
+from nosos.methods.lifelong.gem import project
+from nosos.methods.lifelong.mbpa import MbPASettings, adapted
+from nosos.methods.networks import tensors_of
+
+ALIGNMENTS = {"context.alignment", "entities.alignment"}
+
+
+def accuracy(model, stage):
+    return np.mean(np.array(model.diseases)[model.probabilities(stage[0]).argmax(1)] == stage[1])
+
+
+def moved(before, after):
+    return {name for name in before if not np.array_equal(before[name], after[name])}
+
+
+def test_fine_tuning_forgets_and_joint_training_does_not(taught, stages):
+    finetune, joint = taught("finetune", *stages), taught("joint", *stages)
+    assert accuracy(finetune, stages[0]) < 0.5 < 0.9 < accuracy(joint, stages[0])
+    assert (finetune.learner.notes_kept, joint.learner.notes_kept) == (0, 48)
+
+
+def test_replay_keeps_a_few_notes_a_stage_and_never_aligns(taught, stages):
+    model = taught("replay", *stages, memory=8)
+    assert model.learner.memory.stages == [0] * 8 + [1] * 8 and accuracy(model, stages[0]) > 0.8
+    assert torch.equal(model.learner.network.context.alignment, torch.eye(24))
+
+
+def test_e2mc_step_1_spares_the_alignments_and_step_2_moves_them_alone(taught, stages, monkeypatch):
+    model, step_2, snapshots, drifts = taught("e2mc", stages[0], min_steps=4), E2MC.after_step, [], []
+
+    def watched(self):
+        def look():
+            snapshots.append(tensors_of(self.network))
+            drifts.append(drift(self.network.align(self._encoded), self._previous[self._chosen]).item())
+
+        look()
+        step_2(self)
+        look()
+
+    monkeypatch.setattr(E2MC, "after_step", watched)
+    model.learn(*stages[1])
+    assert moved(snapshots[0], snapshots[1]) == ALIGNMENTS and drifts[1] < drifts[0]
+    assert moved(snapshots[1], snapshots[2]) == set(snapshots[1]) - ALIGNMENTS
+
+
+def test_ewc_holds_the_weights_that_mattered(taught, stages):
+    def weighted_shift(strength):
+        model = taught("ewc", stages[0], strength=strength, min_steps=10)
+        before, fisher = tensors_of(model.learner.network), model.learner.fisher
+        model.learn(*stages[1])
+        after = tensors_of(model.learner.network)
+        assert all((model.learner.fisher[name][: len(rows)] >= rows).all() for name, rows in fisher.items())
+        return sum(
+            (rows * (after[name][: len(rows)] - before[name]) ** 2).sum() for name, rows in fisher.items()
+        )
+
+    assert weighted_shift(1e5) < weighted_shift(0) / 20
+
+
+@given(st.integers(0, 1000), st.sampled_from([0, 0.5]), st.booleans())
+def test_gems_constraints_hold_after_projection_even_for_identical_memories(seed, margin, identical):
+    gradient, *rows = torch.from_numpy(np.random.default_rng(seed).normal(size=(5, 9)))
+    references = torch.stack([rows[0], *rows] if identical else rows)
+    assert (references @ project(gradient, references, margin) > -1e-5).all()
+
+
+def test_gems_projection_is_the_nearest_that_a_general_solver_finds():
+    gradient, *rows = np.random.default_rng(1).normal(size=(6, 8))
+    references = np.array(rows)
+    assert (references @ gradient < 0).any()
+    constraint = {"type": "ineq", "fun": lambda step: references @ step}
+    nearest = minimize(lambda step: ((step - gradient) ** 2).sum(), gradient, constraints=constraint).x
+    np.testing.assert_allclose(
+        project(torch.tensor(gradient), torch.tensor(references), 0), nearest, atol=1e-3
+    )
+
+
+@given(st.integers(0, 1000))
+def test_agem_is_gem_with_one_constraint(seed):
+    gradient, reference = torch.from_numpy(np.random.default_rng(seed).normal(size=(2, 9)))
+    torch.testing.assert_close(deflect(gradient, reference), project(gradient, reference[None], 0))
+    assert torch.equal(deflect(gradient, 0 * reference), gradient)
+
+
+def test_mbpa_adapts_a_copy_which_the_pull_keeps_near():
+    original, inputs, labels = torch.nn.Linear(3, 3, bias=False), torch.eye(3), torch.tensor([2, 0, 1])
+    torch.nn.init.zeros_(original.weight)
+    free, held = (adapted(original, inputs, labels, MbPASettings(adaptation_pull=pull)) for pull in (0, 1))
+    assert torch.equal(free(inputs).argmax(1), labels) and not original.weight.any()
+    assert held.weight.norm() < free.weight.norm()
+
+
+@pytest.mark.parametrize("adapt_encoder", [False, True])
+def test_mbpas_neighbours_bring_back_a_forgotten_disease(taught, stages, adapt_encoder):
+    def chance(steps):
+        settings = {
+            "replay_interval": 100,
+            "neighbours": 4,
+            "adapt_encoder": adapt_encoder,
+            "fit_temperature": False,
+        }
+        model = taught("mbpa", *stages, adaptation_steps=steps, **settings)
+        first, again = model.probabilities(["wheeze inhaler"] * 2)[:, model.diseases.index("asthma")]
+        assert first == pytest.approx(again)
+        return first
+
+    assert 1 - chance(10) < (1 - chance(0)) / 2
