@@ -2,4 +2,9 @@
 
 from typer import Typer
 
+from nosos.cli.study_lifelong import study_lifelong
+from nosos.cli.study_topics import study_topics
+
 study = Typer(help="Run the papers' experiments on any labelled notes.", no_args_is_help=True)
+study.command("lifelong")(study_lifelong)
+study.command("topics")(study_topics)

@@ -15,14 +15,15 @@ from matplotlib.figure import Figure
 P = ParamSpec("P")
 
 COLOURS = (
-    "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7b52ab", "#8c6d31", "#1b2733", "#8a96a3",
+    "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00",
+    "#56b4e9", "#7b52ab", "#8c6d31", "#1b2733", "#8a96a3",
 )  # fmt: skip
 _STYLE: dict[str, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "nosos",
     "text.parse_math": False,
     "font.size": 9.5,
-    "font.family": "DejaVu Sans",  # to measure with. Its box for a missing character is as wide as a Chinese one.
+    "font.family": "DejaVu Sans",  # only to measure with: a missing glyph is about as wide as a Chinese one
     "figure.constrained_layout.use": True,
     "axes.prop_cycle": cycler(color=COLOURS),
     "axes.spines.top": False,

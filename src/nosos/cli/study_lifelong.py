@@ -1,0 +1,96 @@
+"""nosos study lifelong: the E²MC paper's tables and figures."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+import nosos
+from nosos.cli import options
+from nosos.cli.messages import say_left_out
+from nosos.cli.output import print_json, print_table, refuse_to_overwrite, say
+
+if TYPE_CHECKING:
+    from nosos.studies.stages import Grouped
+
+
+def study_lifelong(
+    file: options.NotesFile,
+    output: Annotated[
+        Path, Option("--output", "-o", metavar="FOLDER", help="For the results. A study resumes here.")
+    ] = Path("lifelong-study"),
+    test: Annotated[
+        str | None, Option(metavar="FILE", help="Test on these notes, not on a fifth of FILE.")
+    ] = None,
+    by: Annotated[str | None, Option(metavar="COL", help="A stage for each value of this column.")] = None,
+    stages: Annotated[
+        int | None, Option(metavar="N", min=2, help="By default 4 diseases a stage, in up to 10.")
+    ] = None,
+    method: Annotated[list[str] | None, Option(metavar="NAME", help="Only this method. Repeatable.")] = None,
+    part: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Only methods, ablations or memory. Repeatable.")
+    ] = None,
+    memory: Annotated[
+        list[int] | None, Option(metavar="N", min=1, help="A memory size to sweep. Repeatable.")
+    ] = None,
+    seeds: Annotated[
+        int, Option(metavar="N", min=1, max=100, help="Each deals the diseases and trains anew.")
+    ] = 3,
+    json: options.Json = False,
+    assignments: options.Assignments = None,
+    lexicon: options.Lexicon = None,
+    tagger: options.TaggerFolder = None,
+    text: options.TextColumns = None,
+    label: options.LabelColumn = None,
+    id: options.IdColumn = None,
+    patient: options.PatientColumn = None,
+    encoding: options.Encoding = None,
+    commonest: options.Commonest = None,
+    sections: options.SectionsChoice = None,
+) -> None:
+    """Teach each method stage by stage, and compare how much it learns and forgets."""
+    from nosos.reports.lifelong import scores_table, write_lifelong_study
+    from nosos.studies.lifelong import MEMORY_SIZES, METHODS, PARTS, Study
+    from nosos.studies.runner import write_json
+    from nosos.studies.stages import at_random, grouped, held_out, in_order
+
+    spellings: dict[str, str] = {}
+
+    def read(path: str, commonest: int | None) -> "Grouped":
+        source = nosos.open_notes(
+            path,
+            text=text or (),
+            label=label,
+            id=id,
+            patient=patient,
+            extra=[by] if by else (),
+            encoding=encoding,
+            commonest=commonest,
+            labelled=True,
+        )
+        notes = grouped(rows := source.read(), spellings)
+        say_left_out({**source.left_out, "no text, diagnosis or stage": len(rows) - len(notes.groups)})
+        return notes
+
+    for name in ("lifelong.json", "lifelong.html"):
+        refuse_to_overwrite(output / name, file, test)
+    notes = read(file, commonest)
+    train, tested = (notes, read(test, None)) if test else held_out(notes)
+    splits = [
+        in_order(train, tested, stages) if by else at_random(train, tested, stages, seed)
+        for seed in range(seeds)
+    ]
+    say_left_out(
+        {"a test note of no stage": len(tested.groups) - sum(len(stage.test.texts) for stage in splits[0])}
+    )
+    reading = options.assigned(None, sections=sections, lexicon=lexicon, tagger=tagger)
+    parts = part or [name for name, given in (("methods", method), ("memory", memory)) if given] or PARTS
+    study = Study(splits, output, options.assigned(assignments), reading, spellings)
+    results = study.run(parts, method or METHODS, memory or MEMORY_SIZES)
+    write_json(output / "lifelong.json", results)
+    write_lifelong_study(output / "lifelong.html", results)
+    if json:
+        print_json(results)
+    elif scored := results["methods"] | results["ablations"]:
+        print_table(*scores_table(scored))
+    say(f"Wrote lifelong.html and lifelong.json in {output}.")

@@ -1,0 +1,95 @@
+"""Labelled notes dealt into stages: by disease at random, or by the values of a column."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import compress, pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from nosos.errors import NososError
+from nosos.methods.protocol import Batch
+from nosos.notes import Notes
+from nosos.notes.labels import disease_key
+
+DISEASES_A_STAGE = 4  # as in the E²MC paper
+USUAL_MOST_STAGES = 10
+MOST_STAGES = 100
+
+
+class Grouped(NamedTuple):
+    """Notes, and what puts each in a stage: its disease, or its value in a column."""
+
+    notes: Batch
+    groups: list[str]
+    patients: list[str]
+
+    def among(self, groups: Sequence[str]) -> Batch:
+        wanted = set(groups)
+        return self.rows([group in wanted for group in self.groups]).notes
+
+    def rows(self, chosen: Sequence[bool]) -> "Grouped":
+        texts, diseases, *others = (list(compress(column, chosen)) for column in (*self.notes, *self[1:]))
+        return Grouped(Batch(texts, diseases), *others)
+
+
+class Stage(NamedTuple):
+    groups: list[str]
+    train: Batch
+    test: Batch
+
+
+def grouped(notes: Notes, spellings: dict[str, str]) -> Grouped:
+    """The complete rows, grouped by their extra column if they have one. Adds to `spellings`."""
+    labels = notes.labels or []
+    diseases = list(map(disease_key, labels))
+    for disease, label in zip(diseases, labels, strict=True):
+        spellings.setdefault(disease, label.strip())
+    groups = [value.strip() for value in next(iter(notes.extra.values()), diseases)]
+    owners = zip(notes.patients or notes.texts, notes.texts, strict=True)
+    every = Grouped(
+        Batch(notes.texts, diseases), groups, [(patient.strip() or text).strip() for patient, text in owners]
+    )
+    return every.rows([all(map(str.strip, row)) for row in zip(*every.notes, groups, strict=True)])
+
+
+def held_out(every: Grouped) -> tuple[Grouped, Grouped]:
+    """Every fifth patient of each group is for testing, from its second on. No patient is on both sides."""
+    is_tested: dict[str, bool] = {}
+    turns = Counter[str]()
+    for row in np.random.default_rng(0).permutation(len(every.groups)):
+        if (patient := every.patients[row]) not in is_tested:
+            turns[every.groups[row]] += 1
+            is_tested[patient] = turns[every.groups[row]] % 5 == 2
+    tested = [is_tested[patient] for patient in every.patients]
+    return every.rows([not test for test in tested]), every.rows(tested)
+
+
+def at_random(train: Grouped, test: Grouped, count: int | None, seed: int) -> list[Stage]:
+    diseases = sorted(set(train.groups))
+    usual = min(USUAL_MOST_STAGES, max(2, -(-len(set(diseases) & set(test.groups)) // DISEASES_A_STAGE)))
+    order = [diseases[place] for place in np.random.default_rng(seed).permutation(len(diseases))]
+    return _dealt(train, test, order, count or usual)
+
+
+def in_order(train: Grouped, test: Grouped, count: int | None) -> list[Stage]:
+    """A stage for each value, as they first appear in the file. Fewer stages each take several."""
+    order = list(dict.fromkeys(train.groups))
+    return _dealt(train, test, order, count)
+
+
+def _dealt(train: Grouped, test: Grouped, order: list[str], count: int | None) -> list[Stage]:
+    """A group with no test note could not be scored alone, so it goes with the one before it."""
+    testable = set(test.groups)
+    tested = [place for place, group in enumerate(order) if group in testable]
+    count = count or len(tested)
+    if count > MOST_STAGES:
+        raise NososError(f"That makes {count:,} stages, over the limit of {MOST_STAGES}. Give --stages N.")
+    if not 2 <= count <= len(tested):
+        raise NososError(
+            f"Cannot make {max(count, 2)} stages: {len(tested)} diseases or values have test notes. "
+            "Give more notes, or fewer --stages."
+        )
+    firsts = [tested[places[0]] for places in np.array_split(np.arange(len(tested)), count)]
+    stages = [order[first:stop] for first, stop in pairwise([0, *firsts[1:], len(order)])]
+    return [Stage(groups, train.among(groups), test.among(groups)) for groups in stages]
