@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
@@ -20,7 +20,7 @@ from nosos.notes import Notes, Source
 from nosos.progress import track
 
 if TYPE_CHECKING:
-    from nosos.entities.entity import Entity, Part
+    from nosos.entities.entity import Entity
     from nosos.entities.reader import Reader
 
 Found = Iterable[tuple[str, list["Entity"]]]
@@ -52,7 +52,8 @@ def entities(
     found, chosen = _read(reader, source, sections), chosen_format(format, output)
     with results_stream(output, chosen, file, lexicon) as stream:
         if chosen == "jsonl":
-            write_json_lines(stream, ({"id": id, "entities": [*map(_entity, own)]} for id, own in found))
+            lines = ({"id": id, "entities": [entity.to_dict() for entity in own]} for id, own in found)
+            write_json_lines(stream, lines)
         elif chosen == "csv":
             write_csv(stream, chain([_HEADER], _rows(found)))
         else:
@@ -72,20 +73,11 @@ def _read(reader: "Reader", source: Iterable[Notes], mode: str) -> Found:
     say_sections(left_out.total(), left_out)
 
 
-def _span(span: "Entity | Part") -> dict[str, Any]:
-    return {"text": span.text, "start": span.start, "end": span.end, "type": span.type}
-
-
-def _entity(entity: "Entity") -> dict[str, Any]:
-    parts = [_span(part) for part in entity.parts]
-    return {**_span(entity), "assertion": entity.assertion, "cue": entity.cue, "parts": parts}
-
-
 def _rows(found: Found) -> Iterator[list[object]]:
     """A row for each entity, and a row with only the id for a note that has none."""
     for id, own in found:
         for entity in own:
             parts = "; ".join(f"{part.text} ({part.type})" for part in entity.parts)
-            yield [id, *_span(entity).values(), entity.assertion, entity.cue or "", parts]
+            yield [id, *(entity.to_dict() | {"cue": entity.cue or "", "parts": parts}).values()]
         if not own:
             yield [id, *[""] * (len(_HEADER) - 1)]

@@ -1,7 +1,7 @@
 """What a reader finds in a note. Offsets count its characters, so `note[start:end] == text`."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 ASSERTIONS = ("present", "negated", "uncertain", "historical", "family", "hypothetical")
 PRESENT, NEGATED, UNCERTAIN, HISTORICAL, FAMILY, HYPOTHETICAL = range(len(ASSERTIONS))
@@ -25,6 +25,9 @@ class Part:
     end: int
     type: str
 
+    def to_dict(self) -> dict[str, Any]:
+        return _span_fields(self)
+
 
 @dataclass(frozen=True, slots=True)
 class Entity:
@@ -35,3 +38,12 @@ class Entity:
     assertion: str
     cue: str | None
     parts: tuple[Part, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        """As in a JSON line."""
+        parts = [part.to_dict() for part in self.parts]
+        return {**_span_fields(self), "assertion": self.assertion, "cue": self.cue, "parts": parts}
+
+
+def _span_fields(span: Entity | Part) -> dict[str, Any]:
+    return {"text": span.text, "start": span.start, "end": span.end, "type": span.type}
