@@ -1,0 +1,1 @@
+"""Topic models: ENTM, its baselines, and the knowledge that can be read from them."""

@@ -1,0 +1,70 @@
+"""What a topic model has found, as commands, reports and the server show it. Nothing here is heavy."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, Protocol, runtime_checkable
+
+from nosos.arrays import Array
+from nosos.errors import NososError
+
+
+@dataclass(frozen=True)
+class Topic:
+    id: int
+    words: list[str]  # the most frequent first
+    distinctive: list[str]
+    coherence: float
+    share: float  # of the notes, those in which it is the largest topic
+    weights: dict[str, float]  # by disease: the regression's, centred
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`effect` is a log odds ratio. Of the disease's unseen `notes`, `with_topic` were rich in the topic."""
+
+    topic: int
+    label: str
+    effect: float
+    low: float
+    high: float
+    with_topic: int
+    notes: int
+    others_with_topic: int
+    other_notes: int
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    topics: list[Topic]
+    findings: list[Finding]
+    tested_notes: int
+
+    def as_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+@runtime_checkable
+class HasTopics(Protocol):
+    def knowledge(self, labels: Sequence[str]) -> Knowledge:
+        """`labels` are the names to show for the method's diseases, in its order."""
+
+    def mixtures(self, texts: Sequence[str]) -> Array: ...
+
+    def coherence(self, texts: Sequence[str]) -> list[float]:
+        """Each topic's NPMI, counted on these notes."""
+
+    def perplexity(self, texts: Sequence[str]) -> float: ...
+
+
+class _Model(Protocol):
+    @property
+    def learner(self) -> object: ...
+    @property
+    def diseases(self) -> Sequence[str]: ...
+
+
+def knowledge_of(model: _Model) -> Knowledge:
+    """`knowledge_of(model).as_json()` is what `nosos topics --json` prints."""
+    if not isinstance(model.learner, HasTopics):
+        raise NososError("This model has no topics. Learn one that has: nosos learn MODEL FILE --method entm")
+    return model.learner.knowledge(model.diseases)

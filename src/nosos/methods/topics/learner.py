@@ -1,0 +1,141 @@
+"""What every topic method does around its topic model: read, hold notes out, test, regress and diagnose."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from scipy.sparse import csr_array, vstack
+from scipy.special import logsumexp, softmax
+
+from nosos.arrays import Array, State
+from nosos.entities.reader import Reader
+from nosos.errors import NososError
+from nosos.methods.protocol import Batch, Clue, Prediction
+from nosos.methods.topics import quality
+from nosos.methods.topics.bags import WordReader, bags, chunks
+from nosos.methods.topics.corpus import Corpus, read_corpus
+from nosos.methods.topics.findings import Trial
+from nosos.methods.topics.knowledge import Knowledge
+from nosos.methods.topics.learned import Learned
+from nosos.methods.topics.mixtures import Topics
+from nosos.methods.topics.regression import Regression
+from nosos.methods.topics.sizing import topic_count
+from nosos.methods.topics.summary import Summary
+from nosos.methods.topics.tally import Tally
+
+
+class TopicLearner(ABC):
+    topics_type: ClassVar[Any]
+    notes_kept = 0
+
+    def __init__(self, settings: Any, reader: Reader, state: State | None = None) -> None:
+        self.settings, self._reader = settings, reader
+        self._words = WordReader(reader, settings.max_tokens)
+        self._state = state or State()
+
+    @abstractmethod
+    def _fit(self, corpus: Corpus, count: int) -> Topics:
+        """A first stage's topics."""
+
+    def _refit(self, corpus: Corpus, topics: Any) -> Any:
+        """The same topics, once the held-out notes may help to find them in a note."""
+        return topics
+
+    def _teacher(self, texts: Sequence[str]) -> Array:
+        return np.empty((len(texts), 0), np.float32)
+
+    @property
+    def diseases(self) -> list[str]:
+        return list(self._state.facts.get("diseases", ()))
+
+    @cached_property
+    def _learned(self) -> Learned:
+        if not self.diseases:
+            raise NososError("This model has learned nothing yet. Teach it some notes first.")
+        return Learned.restore(self._state, self.topics_type)
+
+    def learn(self, stage: Iterable[Batch]) -> Self:
+        if self.diseases:
+            raise NososError(
+                "This method cannot take a second stage, so the model is unchanged. "
+                "Learn all the files into a new model, or use --method entm with its default objective."
+            )
+        corpus = read_corpus(stage, self._words, [], [], self.settings.vocabulary, self._teacher)
+        training, testing = corpus.split(self.settings.held_out, self.settings.seed)
+        topics = self._fit(training, topic_count(self.settings, training, self._fit))
+        return self._concluding(topics, Trial.of(topics, training, testing), corpus, Tally.of(corpus))
+
+    def _concluding(
+        self, topics: Topics, trial: Trial, corpus: Corpus, tally: Tally, earlier: Summary | None = None
+    ) -> Self:
+        if trial.notes:
+            topics = self._refit(corpus, topics)
+        mixtures = topics.mixtures(corpus.counts)
+        summary = Summary.of(topics.words, mixtures, corpus, tally, earlier)
+        regression = Regression.fit(mixtures, corpus)
+        learned = Learned(corpus.disease_names, corpus.words, topics, regression, trial, summary)
+        return type(self)(self.settings, self._reader, learned.state(tally))
+
+    def predict(self, texts: Sequence[str]) -> Prediction:
+        counts, familiarity = self._bags(texts)
+        return Prediction(
+            softmax(self._learned.scores(self._learned.topics.mixtures(counts)), axis=1), familiarity
+        )
+
+    def explain(self, text: str, columns: Sequence[int]) -> list[list[Clue]]:
+        """A word's weight is how far the disease's log odds fall without it, shared among its uses."""
+        learned, reading = self._learned, self._words.read([text])
+        words = reading.columns(learned.index)
+        note = bags(reading.notes, words, (1, len(learned.words)))
+        if not note.nnz:
+            return [[] for _ in columns]
+        mixtures = np.vstack([learned.topics.mixtures(note), learned.topics.mixtures_without_each_word(note)])
+        scores, known = learned.scores(mixtures), words >= 0
+        places = np.searchsorted(note.indices, words[known])
+        clues = []
+        for column in columns:
+            rivals = np.delete(scores, column, axis=1)
+            odds = scores[:, column] - (logsumexp(rivals, axis=1) if rivals.size else 0)
+            weights = (odds[0] - odds[1:]) / note.data
+            # A word belongs to the topic that loses most without it.
+            topics = (mixtures[0] - mixtures[1:]).argmax(axis=1)
+            parts = reading.starts[known], reading.ends[known], weights[places], topics[places]
+            clues.append([Clue(*clue) for clue in zip(*(part.tolist() for part in parts), strict=True)])
+        return clues
+
+    def state(self) -> State:
+        return self._state
+
+    def export(self) -> State:
+        if "tally" not in self._state.facts:
+            return self._state
+        holders = Tally.restore(self._state.part("tally"), len(self._learned.words)).holders.sum(axis=0)
+        words = [word if count > 1 else "" for word, count in zip(self._learned.words, holders, strict=True)]
+        return replace(self._learned, words=words).state()
+
+    def knowledge(self, labels: Sequence[str]) -> Knowledge:
+        return self._learned.knowledge(labels)
+
+    def mixtures(self, texts: Sequence[str]) -> Array:
+        return self._learned.topics.mixtures(self._bags(texts)[0])
+
+    def coherence(self, texts: Sequence[str]) -> list[float]:
+        return quality.coherence(self._bags(texts)[0], self._learned.summary.frequent)
+
+    def perplexity(self, texts: Sequence[str]) -> float:
+        return quality.perplexity(self._learned.topics, self._bags(texts)[0])
+
+    def _bags(self, texts: Sequence[str]) -> tuple[csr_array, Array]:
+        """The notes' bags, and the share of each note's words that are in them."""
+        parts, lengths = [], []
+        for rows in chunks(texts):
+            reading, size = self._words.read(texts[rows]), rows.stop - rows.start
+            parts.append(
+                bags(reading.notes, reading.columns(self._learned.index), (size, len(self._learned.words)))
+            )
+            lengths.append(np.bincount(reading.notes, minlength=size))
+        counts = vstack(parts, "csr")
+        return counts, counts.sum(axis=1) / np.maximum(np.concatenate(lengths), 1)

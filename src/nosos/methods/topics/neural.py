@@ -1,0 +1,111 @@
+"""The methods ENTM, NTM and NVDM. PyTorch is imported only to learn."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, replace
+from typing import Any, Self
+
+import numpy as np
+
+from nosos.arrays import Array
+from nosos.errors import NososError, needs_extra
+from nosos.methods.protocol import Batch
+from nosos.methods.topics.corpus import Corpus, read_corpus
+from nosos.methods.topics.findings import Trial
+from nosos.methods.topics.learner import TopicLearner
+from nosos.methods.topics.mixtures import DocumentVectors, NeuralTopics
+from nosos.methods.topics.settings import AUXILIARY_LOSSES, MAX_TOPICS, EntmSettings, NeuralSettings
+from nosos.methods.topics.sizing import free_topics
+from nosos.methods.topics.tally import Tally
+
+
+class Entm(TopicLearner):
+    Settings = EntmSettings
+    topics_type = NeuralTopics
+
+    def learn(self, stage: Iterable[Batch]) -> Self:
+        if not self.diseases or self.settings.objective == "paper":
+            return super().learn(stage)
+        if "tally" not in self._state.facts:
+            raise NososError("An exported model can only diagnose. Teach the model that it came from.")
+        earlier, settings = self._learned, self.settings
+        before = Tally.restore(self._state.part("tally"), len(earlier.words))
+        corpus = read_corpus(
+            stage, self._words, earlier.words, self.diseases, settings.vocabulary, self._teacher
+        )
+        tally = Tally.of(corpus).after(before)
+        replayed = before.replay(
+            len(corpus.words), np.random.default_rng([settings.seed % 2**64, len(corpus)])
+        )
+        training, testing = corpus.split(settings.held_out, settings.seed)
+        training = training.with_replayed(*replayed)
+        fixed = _with_words(earlier.topics, len(corpus.words))
+        topics = self._anchored(
+            training, fixed, _later_anchors(before, tally)[: MAX_TOPICS - len(fixed.anchors)]
+        )
+        trial = Trial.of(topics, training, testing).after(earlier.trial)
+        return self._concluding(topics, trial, corpus.with_replayed(*replayed), tally, earlier.summary)
+
+    def _fit(self, corpus: Corpus, count: int) -> NeuralTopics:
+        if self.settings.objective == "paper":
+            return _printed().train_entm(corpus, self.settings, count)
+        commonest = np.argsort(-np.bincount(corpus.diseases), kind="stable")[:count]
+        anchors = np.pad(commonest, (0, count - len(commonest)), constant_values=-1)
+        return self._anchored(corpus, NeuralTopics.none(len(corpus.words)), anchors)
+
+    def _refit(self, corpus: Corpus, topics: NeuralTopics) -> NeuralTopics:
+        return (
+            topics if self.settings.objective == "paper" else self._anchored(corpus, topics, np.empty(0, int))
+        )
+
+    def _anchored(self, corpus: Corpus, fixed: NeuralTopics, anchors: Array) -> NeuralTopics:
+        with needs_extra("neural", "Learning a neural topic model"):
+            from nosos.methods.topics.anchored import train
+
+        return train(corpus, self.settings, fixed, anchors)
+
+    def _teacher(self, texts: Sequence[str]) -> Array:
+        if not self.settings.teacher:
+            return super()._teacher(texts)
+        from nosos.methods.topics.teacher import teacher_named
+
+        return teacher_named(self.settings.teacher).vectors(texts)
+
+
+class Ntm(TopicLearner):
+    """The paper's objective with no auxiliary loss."""
+
+    Settings = NeuralSettings
+    topics_type = NeuralTopics
+
+    def _fit(self, corpus: Corpus, count: int) -> NeuralTopics:
+        settings = EntmSettings(**asdict(self.settings), **dict.fromkeys(AUXILIARY_LOSSES, 0))
+        return _printed().train_entm(corpus, settings, count)
+
+
+class Nvdm(TopicLearner):
+    Settings = NeuralSettings
+    topics_type = DocumentVectors
+
+    def _fit(self, corpus: Corpus, count: int) -> DocumentVectors:
+        return _printed().train_nvdm(corpus, self.settings, count)
+
+
+def _printed() -> Any:
+    with needs_extra("neural", "Learning a neural topic model"):
+        from nosos.methods.topics import printed
+
+    return printed
+
+
+def _later_anchors(before: Tally, after: Tally) -> Array:
+    """A topic for each disease that is new, or whose old topic rests on under a third of its notes."""
+    now = np.bincount(after.diseases, after.notes)
+    earlier = np.bincount(before.diseases, before.notes, len(now))
+    diseases = np.flatnonzero(now > 3 * earlier)
+    free = free_topics(len(diseases), int(now.sum() - earlier.sum()))
+    return np.pad(diseases, (0, free), constant_values=-1)
+
+
+def _with_words(topics: NeuralTopics, size: int) -> NeuralTopics:
+    more = (0, size - len(topics.words)), (0, 0)
+    return replace(topics, words=np.pad(topics.words, more), weights=np.pad(topics.weights, more))

@@ -1,0 +1,68 @@
+"""What a user can set on a topic model."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from nosos.errors import NososError
+from nosos.methods.protocol import Settings
+
+MAX_TOPICS = 1_000
+AUXILIARY_LOSSES = ("contrastive", "distillation", "diversity")
+
+
+def _require(condition: bool, message: str) -> None:
+    if not condition:
+        raise NososError(message)
+
+
+@dataclass(frozen=True)
+class TopicSettings(Settings):
+    topics: int | Literal["auto"] | None = None  # of the first stage; by default a few more than its diseases
+    vocabulary: int = 10_000  # the most words that a stage adds
+    max_tokens: int | None = None  # read only the start of each note
+    held_out: float = 0.25  # the share of notes kept from the topics, to test findings on
+
+    def __post_init__(self) -> None:
+        counted = not isinstance(self.topics, int) or 2 <= self.topics <= MAX_TOPICS
+        _require(counted, f"The number of topics must be from 2 to {MAX_TOPICS:,}, or auto.")
+        _require(0 <= self.held_out <= 0.5, "The setting held_out must be from 0 to 0.5.")
+        for name in ("vocabulary", "max_tokens", "steps", "sweeps"):
+            value = getattr(self, name, None)
+            _require(value is None or value >= 1, f"The setting {name} must be at least 1.")
+
+
+@dataclass(frozen=True)
+class GibbsSettings(TopicSettings):
+    sweeps: int = 500
+
+
+@dataclass(frozen=True)
+class NeuralSettings(TopicSettings):
+    steps: int | None = None  # by default it grows with the notes
+
+
+@dataclass(frozen=True)
+class EntmSettings(NeuralSettings):
+    objective: Literal["anchored", "paper"] = "anchored"
+    encoder: str | None = None  # the teacher; with none, distillation is off
+    contrastive: float = 0.15  # β of Eq. 12
+    distillation: float = 0.1  # γ
+    diversity: float = 0.1  # δ
+    supervision: float = 1.0  # this and the next belong to the anchored objective
+    coherence: float = 0.8
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in (*AUXILIARY_LOSSES, "supervision", "coherence"):
+            _require(getattr(self, name) >= 0, f"The weight {name} must be 0 or more.")
+        total = self.contrastive + self.distillation + self.diversity
+        _require(total < 1, "The weights contrastive, distillation and diversity must add up to less than 1.")
+
+    @property
+    def teacher(self) -> str | None:
+        return self.encoder if self.distillation else None
+
+    @property
+    def document_weight(self) -> float:
+        """α of Eq. 12, whose weights add up to 1."""
+        return 1 - self.contrastive - self.diversity - (self.distillation if self.teacher else 0)

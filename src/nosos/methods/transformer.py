@@ -1,0 +1,182 @@
+"""The baseline that fine-tunes a pretrained encoder, such as MacBERT, DeBERTa or Longformer."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Self
+
+import numpy as np
+import torch
+from scipy.special import softmax
+
+from nosos.arrays import Array, State
+from nosos.entities.reader import Reader
+from nosos.errors import NososError
+from nosos.methods import protocol
+from nosos.methods.networks import seeded
+from nosos.methods.protocol import Batch, Clue, Prediction, whole
+from nosos.methods.topics.regression import best_curve, tempered
+from nosos.progress import track
+from nosos.text.encoder import Encoder, batches_by_length
+from nosos.text.tokens import tokenize
+
+_HEAD_RATE = 5e-3
+_NOTES_TO_SPARE_SOME, _SPARED = 200, 0.1  # spared notes make the probabilities honest
+_FILE_TYPES = (".json", ".txt", ".model", ".safetensors")
+
+
+@dataclass(frozen=True)
+class TransformerSettings(protocol.Settings):
+    encoder: str | None = None
+    window: int = 512  # pieces read from the start of a note, if the encoder takes so many
+    epochs: int = 3
+    batch_size: int = 16
+    learning_rate: float = 1e-4
+
+    def __post_init__(self) -> None:
+        if min(self.window, self.epochs, self.batch_size, self.learning_rate) <= 0:
+            raise NososError("The settings window, epochs, batch_size and learning_rate must be above 0.")
+
+
+class Transformer:
+    """A linear head on the encoder's mean state. The saved model holds the whole fine-tuned encoder."""
+
+    Settings = TransformerSettings
+    notes_kept = 0
+
+    def __init__(self, settings: TransformerSettings, reader: Reader, state: State | None = None) -> None:
+        self.settings, self._reader, self._state = settings, reader, state or State()
+
+    @property
+    def diseases(self) -> list[str]:
+        return list(self._state.facts.get("diseases", ()))
+
+    def learn(self, stage: Iterable[Batch]) -> Self:
+        if self.diseases:
+            raise NososError(
+                "A transformer cannot take a second stage, so the model is unchanged. "
+                "Learn all the files into a new model."
+            )
+        if not self.settings.encoder:
+            raise NososError("The method transformer needs --encoder: a Hugging Face model or a folder.")
+        texts, labels = whole(stage)
+        places: dict[str, int] = {}
+        truth = np.array([places.setdefault(label, len(places)) for label in labels])
+        with seeded(self.settings.seed) as random:
+            encoder = Encoder(self.settings.encoder)
+            rows = self._pieces(encoder, texts)
+            spared = int(_SPARED * len(rows)) if len(rows) >= _NOTES_TO_SPARE_SOME else 0
+            tested, trained = np.split(random.permutation(len(rows)), [spared])
+            head = self._fine_tune(
+                encoder, [rows[row] for row in trained], truth[trained], len(places), random
+            )
+        weights, bias = (part.detach().cpu().numpy() for part in (head.weight.T, head.bias))
+        scores = _mean_states(encoder, [rows[row] for row in tested]) @ weights + bias
+        holders = np.bincount([piece for row in rows for piece in set(row)], minlength=len(encoder.tokenizer))
+        met = holders > 1
+        met[encoder.tokenizer.all_special_ids] = False
+        curve = best_curve(scores, truth[tested]) if spared else np.zeros(2)
+        tensors = {"weights": weights, "bias": bias, "curve": curve, "met": met, **_files_of(encoder)}
+        return type(self)(self.settings, self._reader, State({"diseases": list(places)}, tensors))
+
+    def _fine_tune(
+        self, encoder: Encoder, rows: list[list[int]], truth: Array, count: int, random: np.random.Generator
+    ) -> torch.nn.Linear:
+        settings, head = self.settings, torch.nn.Linear(encoder.width, count, device=encoder.device)
+        orders = [random.permutation(len(rows)) for _ in range(settings.epochs)]
+        batches = [
+            part for order in orders for part in np.array_split(order, -(-len(rows) // settings.batch_size))
+        ]
+        groups = [{"params": encoder.network.parameters()}, {"params": head.parameters(), "lr": _HEAD_RATE}]
+        optimiser = torch.optim.AdamW(groups, settings.learning_rate, fused=True)
+        schedule = torch.optim.lr_scheduler.LambdaLR(
+            optimiser, lambda step: min(10 * (step + 1) / len(batches), 1) * (1 - step / len(batches))
+        )
+        encoder.network.train()
+        for batch in track(batches, "Fine-tuning"):
+            with encoder.autocast():
+                scores = head(_pooled(*encoder.states([rows[row] for row in batch])))
+            loss = torch.nn.functional.cross_entropy(
+                scores.float(), torch.tensor(truth[batch], device=encoder.device)
+            )
+            optimiser.zero_grad()
+            loss.backward()  # type: ignore[no-untyped-call]
+            optimiser.step()
+            schedule.step()
+        encoder.network.eval()
+        return head
+
+    def predict(self, texts: Sequence[str]) -> Prediction:
+        saved, rows = self._state.tensors, self._pieces(self._encoder, texts)
+        scores = _mean_states(self._encoder, rows) @ saved["weights"] + saved["bias"]
+        words = [np.array(row, int)[self._wordlike[row]] for row in rows]
+        familiarity = np.array([saved["met"][row].sum() / max(len(row), 1) for row in words])
+        return Prediction(softmax(tempered(scores, saved["curve"]), axis=1), familiarity)
+
+    def explain(self, text: str, columns: Sequence[int]) -> list[list[Clue]]:
+        """A score is a mean over pieces, so each word has an exact part in its lead over the others."""
+        encoder, tokens = self._encoder, tokenize([text])
+        (row,) = self._pieces(encoder, [text])
+        if not row or not len(tokens.ends):
+            return [[] for _ in columns]
+        with torch.inference_mode():
+            states = encoder.states([row])[0][0].cpu().numpy()
+        parts = states[len(encoder.opening) :][: len(row)] @ self._state.tensors["weights"] / len(states)
+        parts -= parts.mean(axis=1, keepdims=True)
+        marked = encoder.tokenizer(
+            text.encode(errors="replace").decode(),
+            add_special_tokens=False,
+            return_offsets_mapping=True,
+            verbose=False,
+        )
+        ends = [end for _, end in marked.offset_mapping[: len(row)]]
+        words, places = np.unique(np.searchsorted(tokens.ends[:-1], ends), return_inverse=True)
+        spans = tokens.starts[words].tolist(), tokens.ends[words].tolist()
+        return [list(map(Clue, *spans, np.bincount(places, parts[:, column]).tolist())) for column in columns]
+
+    def state(self) -> State:
+        return self._state
+
+    def export(self) -> State:
+        return self._state
+
+    def _pieces(self, encoder: Encoder, texts: Sequence[str]) -> list[list[int]]:
+        return [row[: min(self.settings.window, encoder.reach)] for row in encoder.pieces(texts)]
+
+    @cached_property
+    def _encoder(self) -> Encoder:
+        with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            for name in self._state.tensors:
+                if name.endswith(_FILE_TYPES):
+                    Path(folder, Path(name).name).write_bytes(self._state.tensors[name].data)
+            return Encoder(folder)
+
+    @cached_property
+    def _wordlike(self) -> Array:
+        """Which pieces are letters or Chinese characters. The unknown piece counts."""
+        tokenizer = self._encoder.tokenizer
+        pieces = tokenizer.batch_decode([[piece] for piece in range(len(tokenizer))])
+        return np.array(
+            [any(character.isalpha() or character == "\ufffd" for character in piece) for piece in pieces]
+        )
+
+
+def _pooled(states: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+    return (states * mask[..., None]).sum(dim=1) / mask.sum(dim=1, keepdim=True).clamp(min=1)
+
+
+def _mean_states(encoder: Encoder, rows: list[list[int]]) -> Array:
+    means = np.zeros((len(rows), encoder.width))
+    with torch.inference_mode():
+        for batch in batches_by_length([len(row) for row in rows]):
+            means[batch] = _pooled(*encoder.states([rows[row] for row in batch])).cpu().numpy()
+    return means
+
+
+def _files_of(encoder: Encoder) -> dict[str, Array]:
+    with TemporaryDirectory() as folder:
+        encoder.save(Path(folder))
+        files = [file for file in sorted(Path(folder).iterdir()) if file.suffix in _FILE_TYPES]
+        return {f"encoder/{file.name}": np.fromfile(file, np.uint8) for file in files}
