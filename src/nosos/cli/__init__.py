@@ -19,7 +19,9 @@ COMMANDS = {
     "export": "export:export",
     "entities": "entities:entities",
     "tagger": "tagger:tagger",
+    "topics": "topics:topics",
     "study": "study:study",
+    "serve": "serve:serve",
 }
 
 

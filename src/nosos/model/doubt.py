@@ -21,6 +21,7 @@ REASONS = (
 )
 SURE, EMPTY, ONLY_ANSWERS, FOREIGN, ONE_DISEASE, NOT_CLINICAL, UNFAMILIAR, UNDECIDED = range(len(REASONS))
 NOTHING_TO_GO_ON = (EMPTY, ONLY_ANSWERS, FOREIGN)
+LEXICON_COVERS = 0.85  # the least share of learned notes that must name a term for its lack to tell
 
 
 def doubts(

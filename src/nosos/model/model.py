@@ -19,6 +19,7 @@ from nosos.methods import DEFAULT_METHOD, method_named
 from nosos.methods.protocol import Additive
 from nosos.model.answers import Answering
 from nosos.model.differential import Calibration, calibration, conformity
+from nosos.model.doubt import LEXICON_COVERS
 from nosos.model.intake import REPEATED, as_lots, as_texts, labelled, only
 from nosos.model.ledger import Ledger, fingerprints
 from nosos.model.results import Result
@@ -231,7 +232,7 @@ class Model:
         return twin
 
     def answering(self) -> Answering:
-        applies = self.ledger.lexicon_share() >= 0.7
+        applies = self.ledger.lexicon_share() >= LEXICON_COVERS
         return Answering(self.learner, self.diseases, self.sections, self.reader, applies, self.calibration)
 
     def has_learned(self, texts: Sequence[str], diseases: Sequence[str]) -> Array:

@@ -38,7 +38,7 @@ def occurrences(tokens: Tokens, marks: Array) -> Array:
 
 
 def vectors(found: Array, bounds: Array) -> Vectors:
-    """Each note's `1 + log(count)` of its features, scaled to length `GRID`."""
+    """Each note's `1 + log(count)` of its features, times their `_prominence`, scaled to length `GRID`."""
     return Vectors(*_vectors(found, bounds, 8 << int(np.diff(bounds).max(initial=1)).bit_length()))
 
 
@@ -67,6 +67,13 @@ def _occurrences(keys: Array, kinds: Array, stems: Array, marks: Array, bounds: 
     return found
 
 
+@kernel_helper
+def _prominence(feature: int, place: int, length: int) -> float:
+    """Notes open with what matters most, and what is denied says less than what is found."""
+    opening = 8 + 0.3 * length
+    return (1 + 0.7 * (opening / (opening + place)) ** 2) * (0.5 if feature & MARKED else 1.0)
+
+
 @kernel
 def _vectors(found: Array, token_bounds: Array, table_size: int) -> tuple[Array, Array, Array]:
     features = np.empty(found.size, np.int32)
@@ -74,10 +81,11 @@ def _vectors(found: Array, token_bounds: Array, table_size: int) -> tuple[Array,
     bounds = np.zeros(len(token_bounds), np.int64)
     # Maps a feature to its entry. Entries before the note's first are stale, so it is never cleared.
     table = np.full(table_size, -1, np.int32)
-    weights = 1 + np.log(np.arange(1, table_size // 4))
+    places, weights = np.empty(table_size // 2, np.int32), np.empty(table_size // 2)
+    damped = 1 + np.log(np.arange(1, table_size // 4))
     stop = 0
     for note in range(len(token_bounds) - 1):
-        first = stop
+        first, length = stop, 0
         for token in range(token_bounds[note], token_bounds[note + 1]):
             for form in range(4):
                 feature = found[token, form]
@@ -89,13 +97,17 @@ def _vectors(found: Array, token_bounds: Array, table_size: int) -> tuple[Array,
                 if table[slot] >= first:
                     values[table[slot]] += 1
                 else:
-                    table[slot], features[stop], values[stop] = stop, feature, 0
+                    table[slot], features[stop], values[stop], places[stop - first] = stop, feature, 0, length
                     stop += 1
+            length += found[token, TOKEN] != 0
         squares = 0.0
-        for entry in range(first, stop):
-            squares += weights[values[entry]] ** 2
-        scale = GRID / np.sqrt(max(squares, 1.0))
-        for entry in range(first, stop):
-            values[entry] = int(weights[values[entry]] * scale + 0.5)
+        for entry in range(stop - first):
+            weights[entry] = damped[values[first + entry]] * _prominence(
+                features[first + entry], places[entry], length
+            )
+            squares += weights[entry] ** 2
+        scale = GRID / np.sqrt(squares) if squares else 0.0
+        for entry in range(stop - first):
+            values[first + entry] = int(weights[entry] * scale + 0.5)
         bounds[note + 1] = stop
     return features[:stop], values[:stop], bounds

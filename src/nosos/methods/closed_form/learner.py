@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from nosos.compiled import on_all_cores
 from nosos.entities.entity import ASSERTIONS
 from nosos.entities.reader import Reader
 from nosos.methods import protocol
+from nosos.methods.closed_form.meaning import check_encoder, signature, waves
 from nosos.methods.closed_form.probabilities import probabilities
 from nosos.methods.closed_form.sums import DISEASE_BITS, Sums, added
 from nosos.methods.closed_form.weights import Weights
@@ -29,7 +30,7 @@ _MARKS = np.array(
 
 @dataclass(frozen=True)
 class Settings(protocol.Settings):
-    pass
+    encoder: str | None = None
 
 
 class ClosedForm:
@@ -38,6 +39,7 @@ class ClosedForm:
 
     def __init__(self, settings: Settings, reader: Reader, state: State | None = None) -> None:
         self._settings, self._reader, self._saved = settings, reader, state
+        self._map: Any = map if settings.encoder else on_all_cores  # PyTorch takes all cores by itself
 
     @cached_property
     def diseases(self) -> list[str]:
@@ -45,12 +47,12 @@ class ClosedForm:
 
     @cached_property
     def _sums(self) -> Sums | None:
-        return Sums.restore(self._saved.part("sums")) if self._saved else None
+        return Sums.restore(self._saved_part("sums")) if self._saved else None
 
     @cached_property
     def _weights(self) -> Weights:
         if self._saved:
-            return Weights.restore(self._saved.part("weights"))
+            return Weights.restore(self._saved_part("weights"))
         from nosos.methods.closed_form.solve import solve
 
         assert self._sums
@@ -62,7 +64,7 @@ class ClosedForm:
             for batch in stage
             for rows in _chunks(batch.texts, _LEARNED_AT_ONCE)
         )
-        return self.plus(self._holding(added(on_all_cores(self._sums_of, chunks))))
+        return self.plus(self._holding(added(self._map(self._sums_of, chunks))))
 
     def plus(self, other: Self) -> Self:
         return self._holding(added(sums for sums in (self._sums, other._sums) if sums))
@@ -79,15 +81,16 @@ class ClosedForm:
         weights = self._weights
 
         def predict_chunk(rows: slice) -> tuple[Array, Array]:
-            scores, familiarity = weights.scores(self._read(texts[rows])[2])
+            scores, familiarity = weights.scores(read_features(texts[rows], self._reader).vectors)
+            scores += self._waves(texts[rows]) @ weights.waves
             return probabilities(scores, weights.sharpness[0]), familiarity
 
-        chunks = on_all_cores(predict_chunk, _chunks(texts, _SCORED_AT_ONCE))
+        chunks = self._map(predict_chunk, _chunks(texts, _SCORED_AT_ONCE))
         return Prediction(*map(np.concatenate, zip(*chunks, strict=True)))
 
     def explain(self, text: str, columns: Sequence[int]) -> list[list[Clue]]:
         """Each token's exact part of the score. A feature's part is split evenly among its tokens."""
-        tokens, found, (features, values, _) = self._read([text])
+        tokens, found, (features, values, _) = read_features([text], self._reader)
         order = np.argsort(features)
         parts = np.zeros((len(features), len(columns)))
         for first in range(0, len(order), 1024):
@@ -119,7 +122,8 @@ class ClosedForm:
 
     def _state_of(self, **parts: State) -> State:
         state = State.of(**parts)
-        return State({**state.facts, "diseases": self.diseases}, state.tensors)
+        facts = {"diseases": self.diseases, "encoder": signature(self._settings.encoder)}
+        return State(state.facts | facts, state.tensors)
 
     def _holding(self, sums: Sums | None) -> Self:
         learner = type(self)(self._settings, self._reader)
@@ -128,12 +132,28 @@ class ClosedForm:
         return learner
 
     def _sums_of(self, batch: Batch) -> Sums:
-        return Sums.of(self._read(batch.texts)[2], batch.diseases)
+        found = read_features(batch.texts, self._reader).vectors
+        return Sums.of(found, batch.diseases, self._waves(batch.texts, exact=True))
 
-    def _read(self, texts: Sequence[str]) -> tuple[Tokens, Array, Vectors]:
-        tokens = tokenize(texts)
-        found = occurrences(tokens, _MARKS[self._reader.assertions(tokens)])
-        return tokens, found, vectors(found, tokens.bounds)
+    def _waves(self, texts: Sequence[str], exact: bool = False) -> Array:
+        return waves(self._settings.encoder, texts, exact)
+
+    def _saved_part(self, name: str) -> State:
+        assert self._saved
+        check_encoder(self._settings.encoder, self._saved.facts["encoder"])
+        return self._saved.part(name)
+
+
+class Features(NamedTuple):
+    tokens: Tokens
+    occurrences: Array
+    vectors: Vectors
+
+
+def read_features(texts: Sequence[str], reader: Reader) -> Features:
+    tokens = tokenize(texts)
+    found = occurrences(tokens, _MARKS[reader.assertions(tokens)])
+    return Features(tokens, found, vectors(found, tokens.bounds))
 
 
 def _chunks(texts: Sequence[str], characters: int) -> Iterator[slice]:

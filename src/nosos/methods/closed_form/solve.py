@@ -7,7 +7,8 @@ import numpy as np
 from scipy import linalg, sparse
 
 from nosos.arrays import Array
-from nosos.methods.closed_form.probabilities import sharpness
+from nosos.methods.closed_form.meaning import WAVE_GRID
+from nosos.methods.closed_form.probabilities import sharpness, traits
 from nosos.methods.closed_form.sums import (
     BUCKETS,
     DISEASE_BITS,
@@ -23,8 +24,10 @@ from nosos.text.features import FORM_MASK, GRID, PAIR
 RIDGE = 0.6
 VARIANCE_SHARE = 0.75
 LEAN_TO_RARE = 0.1
-BAYES_WEIGHT = 0.12
+BAYES_WEIGHT = 0.15
 BAYES_SMOOTHING = 0.005
+WAVE_RIDGE = 1.0
+WAVE_SHARE = 0.4
 
 
 class Table:
@@ -62,7 +65,7 @@ def solve(sums: Sums) -> Weights:
     shares = bucket_shares(table.features, variance)
     sketched = table.sketched_means(shares / diagonal)
     buckets = woodbury(
-        within_disease_sketch(table, sums.gram),
+        scatter_about(table.sketched_means(sign_of(table.features)), table.notes, sums.gram, GRID),
         sketched,
         bucket_precision(table.features, shares, diagonal),
         bucket_precision(table.features, shares, penalty),
@@ -70,7 +73,11 @@ def solve(sums: Sums) -> Weights:
     separation = mean_products(table, diagonal) - sketched.T @ buckets
     mixing = ridge_mixing(separation, table.notes)
     bayes, absence = naive_bayes(table, weight)
-    fit = float(np.einsum("ij,ji->i", separation, mixing) @ table.notes / table.notes.sum())
+    own_scores, waves = np.einsum("ij,ji->i", separation, mixing), np.empty((0, len(table.notes)))
+    if sums.waves.size:
+        waves, wave_scores = wave_ridge(sums)
+        own_scores = (1 - WAVE_SHARE) * own_scores + WAVE_SHARE * wave_scores
+        waves, mixing = WAVE_SHARE * waves, (1 - WAVE_SHARE) * mixing
     return Weights(
         features=table.features.astype(np.int32),
         bounds=table.bounds,
@@ -80,7 +87,9 @@ def solve(sums: Sums) -> Weights:
         buckets=buckets.astype(np.float32),
         mixing=mixing,
         absence=absence,
-        sharpness=np.array([sharpness(table.notes, table.frequency, table.squares / diagonal, fit)]),
+        waves=waves,
+        own_scores=own_scores,
+        sharpness=np.array([sharpness(traits(table.notes, own_scores))]),
     )
 
 
@@ -107,11 +116,10 @@ def bucket_precision(features: Array, shares: Array, diagonal: Array) -> Array:
     return np.bincount(bucket_of(features), shares**2 / diagonal, BUCKETS) + 1e-9
 
 
-def within_disease_sketch(table: Table, gram: Array) -> Array:
-    """The sketch's scatter about each disease's mean, in the lower triangle."""
-    means = table.sketched_means(sign_of(table.features)) * np.sqrt(table.notes)
-    square = unpacked(gram, BUCKETS).T
-    scatter: Array = linalg.blas.dsyrk(-1.0, means, beta=GRID**-2, c=square, lower=True, overwrite_c=True)
+def scatter_about(means: Array, notes: Array, gram: Array, grid: int) -> Array:
+    """A gram less each disease's mean, which is a column of `means`. Only the lower triangle is filled."""
+    square, spread = unpacked(gram, len(means)), means * np.sqrt(notes)
+    scatter: Array = linalg.blas.dsyrk(-1.0, spread, beta=grid**-2, c=square, lower=True, overwrite_c=True)
     return scatter
 
 
@@ -152,3 +160,15 @@ def naive_bayes(table: Table, weight: Array) -> tuple[Array, Array]:
     shares = table.sums / (table.by_feature(table.sums) + 1e-12)[table.rows]
     gains = weight[table.rows] * np.log1p(shares / BAYES_SMOOTHING)
     return scale * gains, -scale * np.log1p(masses / (BAYES_SMOOTHING * total))
+
+
+def wave_ridge(sums: Sums) -> tuple[Array, Array]:
+    """The encoder's channel is small enough for its full covariance. Gives weights, and each mean's own score."""
+    notes = sums.notes.astype(float)
+    means = sums.waves.T / (WAVE_GRID * notes)
+    scatter = scatter_about(means, notes, sums.wave_gram, WAVE_GRID)
+    # Encoders spread their vectors very differently, so the penalty follows the spread of a note.
+    scatter[np.diag_indices_from(scatter)] += WAVE_RIDGE * (scatter.trace() + 1) / notes.sum()
+    solved = linalg.cho_solve(linalg.cho_factor(scatter, lower=True, overwrite_a=True), means)
+    weights = solved @ ridge_mixing(means.T @ solved, notes)
+    return weights / WAVE_GRID, np.einsum("ij,ij->j", means, weights)

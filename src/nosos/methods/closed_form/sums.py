@@ -1,8 +1,9 @@
 """All that the default learner knows of its notes. They are whole numbers, so any order gives the same."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -35,37 +36,56 @@ class Sums:
     keys: Array  # sorted: a feature, followed by a disease's column in the lowest bits
     totals: Array  # for each key: the notes that have it, and the sums of its value and of its square
     gram: Array  # the sum of each note's sketch times itself: the upper triangle, row by row
+    waves: Array  # disease by wave of the encoder's channel, which has none without an encoder
+    wave_gram: Array
 
     @classmethod
-    def of(cls, vectors: Vectors, diseases: Sequence[str]) -> Self:
-        names, columns = columns_of(diseases)
+    def of(cls, vectors: Vectors, diseases: Sequence[str], waves: Array) -> Self:
+        names = sorted(set(diseases))
+        columns = places(diseases, names)
         entries = _entries(*vectors, columns)
         entries.sort()
-        return cls(names, np.bincount(columns), *_totals(entries), _gram(*vectors))
+        wave_totals = np.zeros((len(names), waves.shape[1]), np.int64)
+        np.add.at(wave_totals, columns, waves.astype(np.int64))
+        return cls(
+            names,
+            np.bincount(columns),
+            *_totals(entries),
+            _gram(*vectors),
+            wave_totals,
+            _packed(waves.T @ waves),
+        )
 
     def plus(self, other: "Sums", sign: int = 1) -> "Sums":
-        names = sorted({*self.diseases, *other.diseases})
+        names, combine = sorted({*self.diseases, *other.diseases}), np.add if sign > 0 else np.subtract
         mine, theirs = places(self.diseases, names), places(other.diseases, names)
-        notes = np.zeros(len(names), np.int64)
-        notes[mine] += self.notes
-        notes[theirs] += sign * other.notes
-        keys, totals = _merged(self._keys_in(mine), self.totals, other._keys_in(theirs), other.totals, sign)
-        gram = self.gram + other.gram if sign > 0 else self.gram - other.gram
-        return Sums(names, notes, keys, totals, gram)._keeping(notes > 0)
+
+        def by_disease(own: Array, others: Array) -> Array:
+            rows = np.zeros((len(names), *own.shape[1:]), np.int64)
+            rows[mine] = own
+            rows[theirs] += sign * others
+            return rows
+
+        notes = by_disease(self.notes, other.notes)
+        return Sums(
+            names,
+            notes,
+            *_merged(self._keys_in(mine), self.totals, other._keys_in(theirs), other.totals, sign),
+            combine(self.gram, other.gram),
+            by_disease(self.waves, other.waves),
+            combine(self.wave_gram, other.wave_gram),
+        )._keeping(notes > 0)
 
     def without(self, disease: str) -> "Sums":
-        """Only the disease's mean can leave the gram. The spread of its notes about that mean stays."""
+        """Only the disease's mean can leave the grams. The spread of its notes about that mean stays."""
         column = self.diseases.index(disease)
-        own = self.keys & DISEASE_MASK == column
+        own, notes, waves = self.keys & DISEASE_MASK == column, self.notes[column], self.waves[column]
         features = self.keys[own] >> DISEASE_BITS
         sketch = np.bincount(bucket_of(features), sign_of(features) * self.totals[own, 1], BUCKETS)
-        rest = self._keeping(np.arange(len(self.notes)) != column)
-        return Sums(
-            rest.diseases,
-            rest.notes,
-            rest.keys,
-            rest.totals,
-            less_mean(self.gram, sketch, self.notes[column]),
+        return replace(
+            self._keeping(np.arange(len(self.notes)) != column),
+            gram=self.gram - _packed(np.outer(sketch, sketch / notes)),
+            wave_gram=self.wave_gram - _packed(np.outer(waves, waves / notes)),
         )
 
     def _keys_in(self, columns: Array) -> Array:
@@ -76,14 +96,18 @@ class Sums:
         if kept.all():
             return self
         rows = kept[self.keys & DISEASE_MASK]
-        names = [name for name, keep in zip(self.diseases, kept, strict=True) if keep]
-        return Sums(
-            names, self.notes[kept], self._keys_in(np.cumsum(kept) - 1)[rows], self.totals[rows], self.gram
+        return replace(
+            self,
+            diseases=list(compress(self.diseases, kept)),
+            notes=self.notes[kept],
+            keys=self._keys_in(np.cumsum(kept) - 1)[rows],
+            totals=self.totals[rows],
+            waves=self.waves[kept],
         )
 
     def state(self) -> State:
-        tensors = {"notes": self.notes, "keys": self.keys, "totals": self.totals, "gram": self.gram}
-        return State({"diseases": self.diseases}, tensors)
+        tensors = dict(vars(self))
+        return State({"diseases": tensors.pop("diseases")}, tensors)
 
     @classmethod
     def restore(cls, state: State) -> Self:
@@ -100,30 +124,20 @@ def added(parts: Iterable[Sums]) -> Sums | None:
     return reduce(Sums.plus, reversed(stack)) if stack else None
 
 
-def columns_of(diseases: Sequence[str]) -> tuple[list[str], Array]:
-    names = sorted(set(diseases))
-    return names, places(diseases, names)
-
-
 def places(diseases: Sequence[str], names: Sequence[str]) -> Array:
     place = {name: column for column, name in enumerate(names)}
     return np.fromiter(map(place.__getitem__, diseases), np.int64, len(diseases))
 
 
-def upper(size: int) -> Array:
-    return ~np.tri(size, k=-1, dtype=bool)
-
-
 def unpacked(triangle: Array, size: int) -> Array:
-    """The upper triangle as a square, with zeros below."""
+    """A gram as a square in column order, as LAPACK wants it, with only its lower triangle filled."""
     square = np.zeros((size, size))
-    square[upper(size)] = triangle
-    return square
+    square[~np.tri(size, k=-1, dtype=bool)] = triangle
+    return square.T
 
 
-def less_mean(gram: Array, total: Array, notes: int) -> Array:
-    share: Array = np.rint(np.outer(total, total / notes)[upper(len(total))]).astype(np.int64)
-    return gram - share
+def _packed(square: Array) -> Array:
+    return np.rint(square[~np.tri(len(square), k=-1, dtype=bool)]).astype(np.int64)
 
 
 @kernel

@@ -26,6 +26,8 @@ class Weights:
     buckets: Array  # bucket by disease
     mixing: Array  # disease by disease
     absence: Array  # each disease's naive Bayes weight for a feature that it never had
+    waves: Array  # wave by disease, for the encoder's channel
+    own_scores: Array  # the score of each disease's mean note for that disease
     sharpness: Array  # one number: see `probabilities`
 
     def scores(self, vectors: Vectors) -> tuple[Array, Array]:
