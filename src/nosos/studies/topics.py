@@ -126,7 +126,7 @@ class Study:
             } | own
             model = Model(method, sections=self.sections, **settings)
             encoder = getattr(model.settings, "encoder", None)
-            recipe = [method, asdict(model.settings), self.sections, model.reader.digest]
+            recipe: list[Any] = [method, asdict(model.settings), self.sections, model.reader.digest]
             recipe.append(encoder and file_fingerprint(Path(encoder)))
             for number, fold in enumerate(self.folds):
                 jobs.append(

@@ -84,7 +84,8 @@ def test_a_name_in_few_notes_is_not_shown_and_in_one_is_not_exported(planted):
     assert not any(b"smithson" in tensor.tobytes() for tensor in small.export().state().tensors.values())
 
 
-def test_diagnosing_and_reading_topics_need_no_pytorch(model, tmp_path):
+def test_diagnosing_needs_no_pytorch(model, tmp_path):
     model.save(path := tmp_path / "model.nosos")
-    script = f"import sys, nosos; nosos.load({str(path)!r}).diagnose('aqa', explain=True); sys.exit('torch' in sys.modules)"
+    diagnosing = f"nosos.load({str(path)!r}).diagnose('aqa', explain=True)"
+    script = f"import sys, nosos; {diagnosing}; sys.exit('torch' in sys.modules)"
     subprocess.run([sys.executable, "-c", script], check=True)

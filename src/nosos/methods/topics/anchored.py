@@ -11,7 +11,7 @@ from nosos.methods.topics import losses
 from nosos.methods.topics.anchoring import anchored_start
 from nosos.methods.topics.bags import presence, tf_idf, with_values
 from nosos.methods.topics.corpus import Corpus
-from nosos.methods.topics.emphasis import emphasised
+from nosos.methods.topics.emphasis import emphasised, originality
 from nosos.methods.topics.mixtures import NeuralTopics, normalised
 from nosos.methods.topics.network import BATCH_NOTES, Network, minimise, parameter
 from nosos.methods.topics.quality import pairwise_npmi
@@ -32,7 +32,7 @@ def train(corpus: Corpus, settings: EntmSettings, fixed: NeuralTopics, anchors: 
         affinities = parameter(np.log(normalised(loads + 1e-9, axis=1) ** 2 + 1e-4))
         features, explained = tf_idf(corpus.counts, start.idf), emphasised(corpus.counts, start.emphasis)
         real = random.permutation(np.flatnonzero(~corpus.replayed))[:_COHERENCE_NOTES]
-        coherence = _Coherence(presence(corpus.counts[real]).tocsc())
+        coherence = _Coherence(presence(corpus.counts[real]).tocsc(), originality(corpus))
 
         def loss(rows: Array, step: int) -> Tensor:
             seen, notes, diseases = features[rows], explained[rows], torch.tensor(corpus.diseases[rows])
@@ -40,23 +40,17 @@ def train(corpus: Corpus, settings: EntmSettings, fixed: NeuralTopics, anchors: 
             seen.eliminate_zeros()
             location, log_variance = network.infer(seen)
             mixtures, words = losses.sample(location, log_variance).softmax(dim=1), network.words()
-            fit = losses.log_likelihood(
-                torch.tensor(notes.data), network.word_probabilities(notes, mixtures, words)
-            )
+            probabilities = network.word_probabilities(notes, mixtures, words)
+            fit = losses.log_likelihood(torch.tensor(notes.data), probabilities)
             document = (_DIVERGENCE_WEIGHT * losses.divergence(location, log_variance) - fit) / len(rows)
             total = settings.document_weight * document
             total += settings.supervision * losses.supervision(mixtures, affinities, diseases)
-            total += (
-                settings.contrastive
-                * losses.contrastive(mixtures, diseases)
-                / (diseases[:, None] == diseases).sum()
-            )
+            like_pairs = (diseases[:, None] == diseases).sum()
+            total += settings.contrastive * losses.contrastive(mixtures, diseases) / like_pairs
             if settings.teacher:
                 taught = np.flatnonzero(~corpus.replayed[rows])
-                teacher = torch.tensor(corpus.teacher[rows[taught]])
-                total += (
-                    settings.distillation * losses.distillation(mixtures[taught], teacher) / len(rows) ** 2
-                )
+                gaps = losses.distillation(mixtures[taught], torch.tensor(corpus.teacher[rows[taught]]))
+                total += settings.distillation * gaps / len(rows) ** 2
             if len(anchors):
                 total += settings.diversity * losses.diversity(words.T) / words.shape[1]
                 total += settings.coherence * coherence.loss(words.T[-len(anchors) :], step)
@@ -70,12 +64,15 @@ def train(corpus: Corpus, settings: EntmSettings, fixed: NeuralTopics, anchors: 
 class _Coherence:
     """NPMI among each topic's likeliest words, counted afresh now and then."""
 
-    def __init__(self, present: csc_array) -> None:
-        self._present = present
+    def __init__(self, present: csc_array, originality: Array) -> None:
+        self._present, self._credit = present, np.sqrt(originality / originality.max())
 
     def loss(self, topics: Tensor, step: int) -> Tensor:
         if step % _RERANK_STEPS == 0:
             self._words = topics.topk(min(_LIKELIEST_WORDS, topics.shape[1])).indices
             tables = np.array([pairwise_npmi(self._present, words) for words in self._words.numpy()])
+            # A form's words always meet, and must earn nothing by it.
+            credit = self._credit[self._words.numpy()]
+            tables = np.minimum(tables, tables * credit[:, :, None] * credit[:, None])
             self._npmi = torch.tensor(tables * (1 - np.eye(tables.shape[1])), dtype=torch.float32)
         return losses.incoherence(topics.gather(1, self._words), self._npmi)

@@ -51,9 +51,11 @@ class WordReader:
         spellings = [_PREFIXES.get(assertion, "") + spellings[code] for code, assertion in pairs]
         return Reading(spellings, codes, notes, tokens.starts[firsts], tokens.ends[lasts])
 
-    def are_medical(self, words: Sequence[str]) -> Array:
-        terms = {word for term in self._reader.terms for word in term.lower().replace("-", " ").split()}
-        return np.array([word in terms for word in words], bool)
+    def how_medical(self, words: Sequence[str]) -> Array:
+        """1 for a term of the lexicon, a half for a word in a longer term, and 0 for the rest."""
+        terms = {term.lower() for term in self._reader.terms}
+        parts = {word for term in terms for word in term.replace("-", " ").split()}
+        return np.array([((word in terms) + (word in parts)) / 2 for word in words])
 
 
 def bags(notes: Array, columns: Array, shape: tuple[int, int]) -> csr_array:

@@ -14,14 +14,14 @@ from nosos.methods.topics.bags import WordReader, bags, chunks, inverse_frequenc
 from nosos.text.tokens import chain_keys
 
 _FEW_NOTES = 50  # a stage this small needs even the words that one note has
-_COPIED_WORDS, _COPIES = 8, 4  # a run this long, met this often, is a template's
+_COPIED_WORDS, _COPIES = 6, 3  # a run this long, met this often, is a template's
 
 
 @dataclass(frozen=True)
 class Corpus:
     words: list[str]
     copied: Array  # the share of each word's uses that lie in text copied from note to note
-    medical: Array  # whether each word is in a term of the lexicon
+    medical: Array  # how medical each word is, from 0 to 1
     disease_names: list[str]
     counts: csr_array  # a row a note
     diseases: Array
@@ -104,7 +104,7 @@ def read_corpus(
     return Corpus(
         vocabulary,
         (copies / np.maximum(counts.sum(axis=0), 1))[kept],
-        reader.are_medical(vocabulary),
+        reader.how_medical(vocabulary),
         list(places),
         counts[:, kept].sorted_indices(),
         np.array(labels),

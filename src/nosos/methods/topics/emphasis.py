@@ -21,8 +21,8 @@ def importance(corpus: Corpus) -> Array:
 
 
 def originality(corpus: Corpus) -> Array:
-    """A tenth for a word met only in copied text, such as a form or a disclaimer."""
-    return np.asarray(1 - 0.9 * corpus.copied, np.float32)
+    """1 for a word that is always written afresh, and little for one met only in a form or a disclaimer."""
+    return np.asarray((1 - 0.85 * corpus.copied) ** 2, np.float32)
 
 
 def emphasised(counts: csr_array, emphasis: Array) -> csr_array:

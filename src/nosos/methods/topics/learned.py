@@ -80,6 +80,6 @@ class Learned:
             state.tensors["vocabulary.words"].tobytes().decode().split("\n"),
             topics_type(*(topics.tensors[field.name] for field in fields(topics_type))),
             Regression(**state.part("regression").tensors),
-            Trial(**trial.tensors, **trial.facts),
+            Trial(trial.tensors["tables"], trial.tensors["curve"], trial.facts["notes"]),
             Summary(**state.part("summary").tensors),
         )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
-from typing import Any, Self
+from typing import Self, cast
 
 import numpy as np
 
@@ -13,9 +13,10 @@ from nosos.methods.topics.corpus import Corpus, read_corpus
 from nosos.methods.topics.findings import Trial
 from nosos.methods.topics.learner import TopicLearner
 from nosos.methods.topics.mixtures import DocumentVectors, NeuralTopics
-from nosos.methods.topics.settings import AUXILIARY_LOSSES, MAX_TOPICS, EntmSettings, NeuralSettings
-from nosos.methods.topics.sizing import free_topics
+from nosos.methods.topics.settings import MAX_TOPICS, EntmSettings, NeuralSettings
 from nosos.methods.topics.tally import Tally
+
+_LEARNING = "Learning a neural topic model"
 
 
 class Entm(TopicLearner):
@@ -33,32 +34,30 @@ class Entm(TopicLearner):
             stage, self._words, earlier.words, self.diseases, settings.vocabulary, self._teacher
         )
         tally = Tally.of(corpus).after(before)
-        replayed = before.replay(
-            len(corpus.words), np.random.default_rng([settings.seed % 2**64, len(corpus)])
-        )
+        random = np.random.default_rng([settings.seed % 2**64, len(corpus)])
+        replayed = before.replay(len(corpus.words), random)
         training, testing = corpus.split(settings.held_out, settings.seed)
         training = training.with_replayed(*replayed)
-        fixed = _with_words(earlier.topics, len(corpus.words))
-        topics = self._anchored(
-            training, fixed, _later_anchors(before, tally)[: MAX_TOPICS - len(fixed.anchors)]
-        )
+        fixed = _with_words(cast(NeuralTopics, earlier.topics), len(corpus.words))
+        anchors = _later_anchors(before, tally)[: MAX_TOPICS - len(fixed.anchors)]
+        topics = self._anchored(training, fixed, anchors)
         trial = Trial.of(topics, training, testing).after(earlier.trial)
         return self._concluding(topics, trial, corpus.with_replayed(*replayed), tally, earlier.summary)
 
     def _fit(self, corpus: Corpus, count: int) -> NeuralTopics:
         if self.settings.objective == "paper":
-            return _printed().train_entm(corpus, self.settings, count)
+            return _as_printed(corpus, self.settings, count)
         commonest = np.argsort(-np.bincount(corpus.diseases), kind="stable")[:count]
         anchors = np.pad(commonest, (0, count - len(commonest)), constant_values=-1)
         return self._anchored(corpus, NeuralTopics.none(len(corpus.words)), anchors)
 
     def _refit(self, corpus: Corpus, topics: NeuralTopics) -> NeuralTopics:
-        return (
-            topics if self.settings.objective == "paper" else self._anchored(corpus, topics, np.empty(0, int))
-        )
+        if self.settings.objective == "paper":
+            return topics
+        return self._anchored(corpus, topics, anchors=np.empty(0, int))
 
     def _anchored(self, corpus: Corpus, fixed: NeuralTopics, anchors: Array) -> NeuralTopics:
-        with needs_extra("neural", "Learning a neural topic model"):
+        with needs_extra("neural", _LEARNING):
             from nosos.methods.topics.anchored import train
 
         return train(corpus, self.settings, fixed, anchors)
@@ -78,8 +77,8 @@ class Ntm(TopicLearner):
     topics_type = NeuralTopics
 
     def _fit(self, corpus: Corpus, count: int) -> NeuralTopics:
-        settings = EntmSettings(**asdict(self.settings), **dict.fromkeys(AUXILIARY_LOSSES, 0))
-        return _printed().train_entm(corpus, settings, count)
+        settings = EntmSettings(**asdict(self.settings), contrastive=0, diversity=0)
+        return _as_printed(corpus, settings, count)
 
 
 class Nvdm(TopicLearner):
@@ -87,23 +86,23 @@ class Nvdm(TopicLearner):
     topics_type = DocumentVectors
 
     def _fit(self, corpus: Corpus, count: int) -> DocumentVectors:
-        return _printed().train_nvdm(corpus, self.settings, count)
+        with needs_extra("neural", _LEARNING):
+            from nosos.methods.topics.printed import train_nvdm
+
+        return train_nvdm(corpus, self.settings, count)
 
 
-def _printed() -> Any:
-    with needs_extra("neural", "Learning a neural topic model"):
-        from nosos.methods.topics import printed
+def _as_printed(corpus: Corpus, settings: EntmSettings, count: int) -> NeuralTopics:
+    with needs_extra("neural", _LEARNING):
+        from nosos.methods.topics.printed import train_entm
 
-    return printed
+    return train_entm(corpus, settings, count)
 
 
 def _later_anchors(before: Tally, after: Tally) -> Array:
-    """A topic for each disease that is new, or whose old topic rests on under a third of its notes."""
+    """A topic for each disease that is new, or whose notes the stage more than triples."""
     now = np.bincount(after.diseases, after.notes)
-    earlier = np.bincount(before.diseases, before.notes, len(now))
-    diseases = np.flatnonzero(now > 3 * earlier)
-    free = free_topics(len(diseases), int(now.sum() - earlier.sum()))
-    return np.pad(diseases, (0, free), constant_values=-1)
+    return np.flatnonzero(now > 3 * np.bincount(before.diseases, before.notes, len(now)))
 
 
 def _with_words(topics: NeuralTopics, size: int) -> NeuralTopics:

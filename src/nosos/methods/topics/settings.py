@@ -17,7 +17,7 @@ def _require(condition: bool, message: str) -> None:
 
 @dataclass(frozen=True)
 class TopicSettings(Settings):
-    topics: int | Literal["auto"] | None = None  # of the first stage; by default a few more than its diseases
+    topics: int | Literal["auto"] | None = None  # of the first stage; by default one a disease, or 10
     vocabulary: int = 10_000  # the most words that a stage adds
     max_tokens: int | None = None  # read only the start of each note
     held_out: float = 0.25  # the share of notes kept from the topics, to test findings on
@@ -49,7 +49,7 @@ class EntmSettings(NeuralSettings):
     distillation: float = 0.1  # γ
     diversity: float = 0.1  # δ
     supervision: float = 1.0  # this and the next belong to the anchored objective
-    coherence: float = 0.8
+    coherence: float = 0.7
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -1,4 +1,4 @@
-"""How many topics a stage gets."""
+"""How many topics a first stage gets."""
 
 from collections.abc import Callable
 
@@ -19,14 +19,11 @@ def topic_count(settings: TopicSettings, corpus: Corpus, fit: Callable[[Corpus, 
     diseases = len(corpus.disease_names)
     training, testing = corpus.split(0.2, settings.seed + 1) if settings.topics else (corpus, None)
     if not testing:
-        return min(max(2, diseases + free_topics(diseases, len(corpus), PAPER_TOPICS - diseases)), MAX_TOPICS)
+        # Topics beyond one a disease find subtypes and shared themes, but soon only writers' habits.
+        affordable = diseases + len(corpus) // _NOTES_A_FREE_TOPIC
+        return min(max(2, diseases, min(PAPER_TOPICS, affordable)), MAX_TOPICS)
     counts = track(candidates(diseases), "Choosing the number of topics")
     return best_count({count: perplexity(fit(training, count), testing.counts) for count in counts})
-
-
-def free_topics(diseases: int, notes: int, at_least: int = 0) -> int:
-    """Topics beyond one a disease, for subtypes and for themes that diseases share."""
-    return min(max(diseases // 4, at_least), notes // _NOTES_A_FREE_TOPIC)
 
 
 def candidates(diseases: int) -> list[int]:
