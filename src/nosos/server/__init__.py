@@ -1,0 +1,1 @@
+"""The HTTP service, its CDS Hooks endpoint and its page."""

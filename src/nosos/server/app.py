@@ -1,0 +1,145 @@
+"""The routes. Each is a thin layer on `Model`."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+
+from nosos import __version__
+from nosos.errors import NososError
+from nosos.model import Model
+from nosos.server import cds_hooks, shapes
+from nosos.server.guard import Guard
+from nosos.server.served import PAGE, Follower
+from nosos.server.shapes import Json, refusal
+
+THREADS = 8  # enough that a few slow requests hold up no other, and few enough to bound memory
+_MEDIA = {
+    ".css": "text/css",
+    ".html": "text/html",
+    ".js": "text/javascript",
+    ".json": "application/json",
+    ".svg": "image/svg+xml",
+}
+
+
+def create_app(follower: Follower, token: str | None, say: Callable[[str], None]) -> FastAPI:
+    app = FastAPI(
+        title="nosos",
+        version=__version__,
+        summary="Suggests diagnoses from clinical notes.",
+        responses={"4XX": {"model": shapes.Refusal, "description": "Refused"}},
+        generate_unique_id_function=lambda route: route.name,
+        exception_handlers={
+            RequestValidationError: _invalid,
+            NososError: _mendable,
+            RecursionError: _unreadable,
+            400: _unreadable,
+        },
+        redirect_slashes=False,
+        # FastAPI's own pages load outside scripts, and its telemetry would send requests elsewhere.
+        docs_url=None,
+        redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    pool = ThreadPoolExecutor(THREADS)
+
+    async def on_a_thread(answer: Callable[[], Any]) -> Json:
+        return await asyncio.get_running_loop().run_in_executor(pool, lambda: Json(answer()))
+
+    @app.post("/v1/diagnose", response_model=shapes.Diagnoses)
+    async def diagnose(question: shapes.Question) -> Json:
+        """A ranked differential for each note, in order."""
+        return await on_a_thread(lambda: {"results": _diagnoses(follower.served.model, question)})
+
+    @app.post("/v1/entities", response_model=shapes.Entities)
+    async def entities(notes: shapes.Notes) -> Json:
+        """What each note names, and whether it is present."""
+        return await on_a_thread(lambda: {"results": _entities(follower.served.model, notes)})
+
+    @app.get("/v1/model", response_model=shapes.Facts)
+    async def model() -> Json:
+        """What `nosos info --json` prints, without the names of files."""
+        return Json(follower.served.facts)
+
+    @app.get("/v1/topics", response_model=dict[str, Any])
+    async def topics() -> Json:
+        """What `nosos topics --json` prints."""
+        if (found := follower.served.topics) is None:
+            raise HTTPException(404, "This model has no topics. Learn one with --method entm.")
+        return await on_a_thread(lambda: found)
+
+    @app.get("/healthz", response_model=shapes.Health)
+    async def health() -> Json:
+        return Json({"status": "ok", "up_to_date": follower.up_to_date})
+
+    @app.get("/cds-services", response_model=dict[str, Any])
+    async def cds_services() -> Json:
+        """CDS Hooks discovery."""
+        return Json({"services": [cds_hooks.SERVICE]})
+
+    @app.post(f"/cds-services/{cds_hooks.SERVICE['id']}", response_model=cds_hooks.Cards)
+    async def differential_card(call: cds_hooks.Call) -> Json:
+        """The differential of the prefetched notes, as a card."""
+        return await on_a_thread(lambda: {"cards": cds_hooks.cards(follower.served.model, call)})
+
+    app.add_middleware(Guard, token, frozenset({"/healthz", *_add_page(app)}), say)
+    if token:
+        app.openapi()["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+        app.openapi()["security"] = [{"token": []}]
+    return app
+
+
+def _diagnoses(model: Model, question: shapes.Question) -> list[dict[str, Any]]:
+    texts, top = question.texts, min(question.top, len(model.diseases))
+    if question.explain and top * sum(map(len, texts)) > shapes.MAX_EXPLAINED:
+        limit = f"{shapes.MAX_EXPLAINED:,} characters times diseases"
+        raise HTTPException(413, f"That is over the limit of {limit} to explain. Lower top.")
+    results = model.diagnose(texts, top, question.explain)
+    return [{"id": id, **result.to_dict()} for id, result in zip(question.ids, results, strict=True)]
+
+
+def _entities(model: Model, notes: shapes.Notes) -> list[dict[str, Any]]:
+    found = zip(notes.ids, model.reader.entities(notes.texts), strict=True)
+    return [{"id": id, "entities": [entity.to_dict() for entity in own]} for id, own in found]
+
+
+def _add_page(app: FastAPI) -> list[str]:
+    """Returns the paths. Files are read now, so no request ever names one on disk."""
+    responses = {
+        "/" if file.name == "index.html" else f"/page/{file.name}": (file.read_bytes(), _MEDIA[file.suffix])
+        for file in PAGE.iterdir()
+        if file.suffix in _MEDIA
+    }
+
+    async def page(request: Request) -> Response:
+        content, media_type = responses[request.scope["path"]]
+        return Response(content, media_type=media_type)
+
+    for path in responses:
+        app.add_route(path, page, include_in_schema=False)
+    return list(responses)
+
+
+async def _invalid(_: Request, error: RequestValidationError) -> Json:
+    """FastAPI's own reply would quote the input."""
+    fault = error.errors()[0]
+    if fault["type"] == "too_long":
+        return refusal(
+            413, f"The request is over the limit of {shapes.MAX_NOTES:,} notes. Send fewer at a time."
+        )
+    if fault["type"] == "json_invalid":
+        return refusal(422, f"The body is not valid JSON, from character {fault['loc'][-1]}.")
+    return refusal(422, f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}. See /openapi.json.")
+
+
+async def _unreadable(_: Request, error: Exception) -> Json:
+    return refusal(400, "The body is not in UTF-8, or is nested too deeply.")
+
+
+async def _mendable(_: Request, error: NososError) -> Json:
+    return refusal(422, str(error))

@@ -1,0 +1,96 @@
+import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import nosos
+from nosos.server import shapes
+
+NOTES = ["😀 Wheeze at night. No fever.", "", "𠮷田，咳嗽三天伴发热，无胸痛。", "Пациент жалуется"]
+
+
+def ask(server, path, texts, **options):
+    return server.client.post(path, json={"notes": [{"text": text} for text in texts], **options})
+
+
+@pytest.mark.parametrize(
+    ("command", "options", "flags"),
+    [
+        ("diagnose", {}, []),
+        ("diagnose", {"top": 2, "explain": True}, ["--top", 2, "--explain"]),
+        ("entities", {}, []),
+    ],
+)
+def test_results_are_the_lines_of_the_command(server, cli, table, command, options, flags):
+    file = table("notes.csv", [(text, "ward") for text in NOTES], header=("text", "unit"))
+    lines = cli(command, *([server.path] if command == "diagnose" else []), file, *flags).out.splitlines()
+    results = ask(server, f"/v1/{command}", NOTES, **options).json()["results"]
+    assert len(results) == len(NOTES)
+    assert results == [json.loads(line) for line in lines]
+
+
+def test_ids_come_back_as_text_in_order(server):
+    notes = [{"id": "007", "text": "cough"}, {"text": "rash"}, {"id": 0, "text": "fever"}]
+    results = server.client.post("/v1/diagnose", json={"notes": notes}).json()["results"]
+    assert [result["id"] for result in results] == ["007", "2", "0"]
+
+
+@pytest.mark.parametrize("path", ["/v1/diagnose", "/v1/entities"])
+def test_no_notes_and_half_an_emoji(server, path):
+    assert ask(server, path, []).json() == {"results": []}
+    body = rb'{"notes": [{"id": "\ud83d", "text": "\ud83d wheeze at night \u0000"}], "explain": true}'
+    reply = server.client.post(path, content=body, headers={"content-type": "application/json"})
+    (result,) = reply.json()["results"]
+    assert result["id"] == "\ud83d"
+    assert result.get("diagnoses") or result["entities"][0]["start"] == 2
+
+
+@pytest.mark.parametrize(
+    ("texts", "status", "limit"),
+    [(["cough"] * 1001, 413, "1,000 notes"), (["a" * 1_000_001], 422, "1,000,000 characters")],
+)
+@pytest.mark.parametrize("path", ["/v1/diagnose", "/v1/entities"])
+def test_limits_are_named(server, path, texts, status, limit):
+    reply = ask(server, path, texts)
+    assert (reply.status_code, limit in reply.json()["detail"]) == (status, True)
+
+
+def test_the_limits_themselves_are_allowed(server, model):
+    results = ask(server, "/v1/diagnose", ["cough"] * 1000, top=10**30).json()["results"]
+    assert (len(results), len(results[-1]["diagnoses"])) == (1000, len(model.diseases))
+
+
+def test_too_much_to_explain(server):
+    reply = ask(server, "/v1/diagnose", ["a" * 900_000] * 3, top=20, explain=True)
+    assert reply.status_code == 413
+    assert f"{shapes.MAX_EXPLAINED:,}" in reply.json()["detail"]
+
+
+def test_the_model_is_described_without_file_names(serve, table):
+    model = nosos.Model()
+    model.learn(nosos.open_notes(table("mrs-li.csv", [("wheeze", "Asthma"), ("swollen toe", "Gout")])))
+    client = serve(model).client
+    reply, info = client.get("/v1/model"), model.info()
+    assert "mrs-li" in info["stages"][0].pop("files")[0]
+    assert reply.json() == {**info, "has_topics": False}
+    assert client.get("/v1/topics").status_code == 404
+
+
+def test_a_slow_request_holds_up_no_other(server, monkeypatch):
+    started, finish, diagnose = threading.Event(), threading.Event(), nosos.Model.diagnose
+
+    def slowly(self, texts, *options):
+        if texts == ["slow"]:
+            started.set()
+            finish.wait(30)
+        return diagnose(self, texts, *options)
+
+    monkeypatch.setattr(nosos.Model, "diagnose", slowly)
+    with ThreadPoolExecutor() as pool:
+        slow = pool.submit(ask, server, "/v1/diagnose", ["slow"])
+        assert started.wait(30)
+        assert ask(server, "/v1/diagnose", ["wheeze"]).is_success
+        assert not slow.done()
+        finish.set()
+    assert slow.result().is_success

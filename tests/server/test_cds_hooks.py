@@ -1,0 +1,111 @@
+import base64
+import json
+
+import pytest
+from markdown_it import MarkdownIt
+
+import nosos
+
+WHEEZE = "Wheeze and chest tightness at night, relieved by an inhaler."
+TOE = "Hot swollen big toe after beer and shellfish."
+
+
+def note(text, date=None, encounter=None, **fields):
+    attachment = {
+        "contentType": "text/plain; charset=utf-8",
+        "data": base64.b64encode(text.encode()).decode(),
+    }
+    context = {"encounter": [{"reference": encounter}]}
+    resource = {"resourceType": "DocumentReference", "content": [{"attachment": attachment}]}
+    return {**resource, "date": date, "context": context, **fields}
+
+
+def bundle(*resources):
+    return {"notes": {"resourceType": "Bundle", "entry": [{"resource": resource} for resource in resources]}}
+
+
+def call(server, prefetch, **context):
+    (service,) = server.client.get("/cds-services").json()["services"]
+    assert service["description"] and "DocumentReference" in service["prefetch"]["notes"]
+    body = {"hook": service["hook"], "hookInstance": "1", "context": {"patientId": "7", **context}}
+    return server.client.post(f"/cds-services/{service['id']}", json={**body, "prefetch": prefetch})
+
+
+def card(server, *resources, **context):
+    (card,) = call(server, bundle(*resources), **context).json()["cards"]
+    assert all(card.values()) and len(card["summary"]) < 140
+    return card
+
+
+def test_the_card_gives_the_differential_and_its_evidence(server):
+    found = card(server, note(WHEEZE, "2026-03-01T09:00:00Z"))
+    assert found["summary"].startswith("Consider: Asthma (")
+    assert (found["indicator"], found["source"]) == ("info", {"label": "nosos"})
+    assert "inhaler" in found["detail"].splitlines()[0]
+    assert "1 note of 2026-03-01" in found["detail"]
+
+
+def test_the_newest_note_is_read_unless_the_encounter_has_its_own(server):
+    notes = (
+        note(TOE, "2026-03-01T09:00:00Z"),
+        note(WHEEZE, "2026-03-01T10:00:00+08:00", "Encounter/a/_history/2"),
+    )
+    assert card(server, *notes)["summary"].startswith("Consider: Gout")
+    assert card(server, *notes, encounterId="b")["summary"].startswith("Consider: Gout")
+    assert card(server, *notes, encounterId="a")["summary"].startswith("Consider: Asthma")
+
+
+def test_a_plan_does_not_swallow_the_encounters_next_note(server):
+    first = note("Seen today.\nAssessment and plan:\ngout, colchicine", "2026-03-01", "urn:uuid:a")
+    found = card(server, first, note(WHEEZE, "2026-03-02", "urn:uuid:a"), encounterId="a")
+    assert found["summary"].startswith("Consider: Asthma")
+    assert "2 notes" in found["detail"]
+
+
+def test_doubt_leads_the_card(server):
+    assert card(server, note("Пациент жалуется"))["summary"].startswith("No confident suggestion.")
+
+
+def test_labels_stay_text_and_long_ones_fit(serve):
+    model, label = nosos.Model(), "<script>x</script> ![a](b) *c* `d` &lt; " + "long " * 40 + "name"
+    model.learn([WHEEZE, TOE], [label, "Gout"])
+    tokens = MarkdownIt().parse(card(serve(model), note(WHEEZE))["detail"])
+    pieces = [piece for token in tokens for piece in token.children or ()]
+    assert {piece.type for piece in pieces} == {"text", "strong_open", "strong_close"}
+    assert label in [piece.content for piece in pieces]
+
+
+@pytest.mark.parametrize(
+    "prefetch", [{"notes": None}, bundle(), bundle(note(TOE, status="entered-in-error"))]
+)
+def test_a_patient_without_notes_gets_no_card(server, prefetch):
+    assert call(server, prefetch).json() == {"cards": []}
+
+
+@pytest.mark.parametrize("prefetch", [None, {}, {"notes": {"resourceType": "OperationOutcome"}}])
+def test_missing_prefetch_is_412(server, prefetch):
+    assert call(server, prefetch).status_code == 412
+
+
+def test_a_link_is_never_followed(server):
+    reply = call(server, bundle(note("", content=[{"attachment": {"url": f"{server.url}/healthz"}}])))
+    assert (reply.status_code, "never followed" in reply.text) == (412, True)
+
+
+@pytest.mark.parametrize("odd", [None, 7, "soon", "0001-01-01T00:00:00+14:00", [[{}]], {"reference": 7}])
+def test_odd_fields_do_no_harm(server, odd):
+    notes = note(TOE, odd, odd), note(TOE, context=odd)
+    assert card(server, *notes, encounterId=odd)["summary"].startswith("Consider: Gout")
+
+
+def test_deep_nesting_is_no_fault(server):
+    """How deep Python can parse, and then walk, differs by version."""
+    start = json.dumps(
+        {"hook": "patient-view", "hookInstance": "1", "context": {}, "prefetch": {"notes": None}}
+    )
+    path, headers = "/cds-services/nosos-differential", {"content-type": "application/json"}
+    bodies = (start.replace("null", "[" * depth + "]" * depth) for depth in [*range(900, 1100, 10), 100_000])
+    assert {server.client.post(path, content=body, headers=headers).status_code for body in bodies} == {
+        200,
+        400,
+    }

@@ -1,0 +1,204 @@
+"""The page, driven in headless Chromium. Any script error, alert or outside request fails a test."""
+
+import json
+import os
+import re
+import shutil
+from copy import copy
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+import nosos
+from nosos.entities.entity import ASSERTIONS
+from nosos.model.doubt import REASONS
+from nosos.server.served import PAGE
+
+QUIET = "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync"  # noqa: E501
+MARKUP = "<script>alert(1)</script>"
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    if not path:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Browser tests need chromium on PATH.")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=QUIET.split())
+
+
+@pytest.fixture
+def visit(browser):
+    faults, pages = [], []
+
+    def open_page(server, locale="en-GB", width=1280):
+        pages.append(page := browser.new_page(locale=locale, viewport={"width": width, "height": 800}))
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("dialog", lambda dialog: faults.append(dialog))
+        page.on("console", lambda line: "Failed to load resource" in line.text or faults.append(line.text))
+        page.on("request", lambda request: request.url.startswith(server.url) or faults.append(request.url))
+        page.goto(server.url)
+        return page
+
+    yield open_page
+    for page in pages:
+        page.close()
+    assert faults == []
+
+
+def submit(page, note):
+    page.fill("#text", note)
+    page.click("#suggest")
+    expect(page.locator("#findings")).to_be_visible()
+
+
+def marks(page):
+    """Each mark's offset in code points, and its text."""
+    pieces = page.evaluate("[...marked.childNodes].map(node => [node.nodeName, node.textContent])")
+    texts = [text for _, text in pieces]
+    return [
+        (len("".join(texts[:place])), text) for place, (name, text) in enumerate(pieces) if name == "MARK"
+    ]
+
+
+def spans(diagnosis):
+    assert diagnosis.evidence
+    return sorted((span.start, span.text) for span in diagnosis.evidence)
+
+
+def test_by_keyboard_alone(visit, server, model):
+    page, note = visit(server), "😀😀 Wheeze and cough at night.\n\n𝓐 No fever. Mother had diabetes."
+    diagnoses = model.diagnose(note, top=5, explain=True).diagnoses
+    expect(page.locator("#text")).to_be_focused()
+    page.keyboard.insert_text(note)
+    page.keyboard.press("Control+Enter")
+    expect(page.locator(".name")).to_have_text([diagnosis.label for diagnosis in diagnoses])
+    expect(page.locator(".share").first).to_have_text(f"{diagnoses[0].probability:.0%}")
+    expect(page.locator(".negated bdi")).to_have_text(["fever"])
+    expect(page.locator(".family bdi")).to_have_text(["diabetes"])
+    expect(page.get_by_text("does not replace it")).to_have_count(1)
+    assert marks(page) == spans(diagnoses[0])
+
+    page.keyboard.press("ArrowDown")
+    expect(page.locator("#legend")).to_contain_text(diagnoses[1].label)
+    assert marks(page) == spans(diagnoses[1])
+
+    for key in ["Shift+Tab"] * 3 + ["Enter"]:
+        page.keyboard.press(key)
+    expect(page.locator("#text")).to_be_focused()
+    expect(page.locator("#text")).to_have_value(note)
+    expect(page.locator("#diagnoses")).to_be_hidden()
+
+
+def test_in_chinese_on_a_phone(visit, server, model):
+    page, note = visit(server, "zh-CN", 320), "𠮷𠀀😀患者转移性右下腹痛，𠮷伴恶心，无腹泻。" + "x" * 200
+    submit(page, note)
+    expect(page.locator("#ranking-title")).to_have_text("鉴别诊断")
+    expect(page.locator(".name").first).to_have_text("阑尾炎")
+    expect(page.locator(".negated bdi")).to_have_text(["腹泻"])
+    assert page.text_content("#marked") == note
+    assert marks(page) == spans(model.diagnose(note, explain=True).diagnoses[0])
+    assert page.evaluate("document.documentElement.scrollWidth") == 320
+
+    page.click("#language")
+    expect(page.locator("#ranking-title")).to_have_text("Differential")
+    expect(page.locator(".name").first).to_have_text("阑尾炎")
+    page.click("text=What the model knows")
+    expect(page.locator("#diseases tbody tr")).to_have_count(len(model.diseases))
+    expect(page.locator("#stages li")).to_have_count(3)
+    assert page.evaluate("document.documentElement.scrollWidth") == 320
+
+
+def test_markup_in_a_note_and_in_a_label_stays_text(visit, server):
+    page = visit(server)
+    submit(
+        page,
+        note
+        := f"{MARKUP}<img src=x onerror=alert(1)> Painful blisters in a band on the flank, burning rash.",
+    )
+    assert page.text_content("#marked") == note
+    expect(page.locator(".name").first).to_contain_text(MARKUP)
+    expect(page.locator("#legend")).to_contain_text(MARKUP)
+    page.click("text=What the model knows")
+    expect(page.locator("#diseases")).to_contain_text(MARKUP)
+    expect(page.locator("#stages")).to_contain_text(MARKUP)
+    expect(page.locator("main script, main img")).to_have_count(0)
+
+
+def test_doubt_is_stated(visit, server):
+    page = visit(server)
+    page.click("text=Example 1")
+    page.click("#suggest")
+    expect(page.locator(".name")).to_have_count(5)
+    expect(page.locator("#doubt")).to_be_hidden()
+    page.click("#clear")
+    submit(page, "The meeting is on Tuesday, after work.")
+    expect(page.locator("#doubt")).to_contain_text("The model is unsure")
+    page.click("#clear")
+    submit(page, "Пациент жалуется")
+    page.click("#language")
+    expect(page.locator("#doubt")).to_contain_text(re.compile("无法给出建议.*另一种语言"))
+    expect(page.locator(".name, mark")).to_have_count(0)
+
+
+def test_a_token_a_calibrated_model_and_a_lost_server(visit, serve, model, english):
+    calibrated = copy(model)
+    calibrated.calibrate([text[:60] + "." for text in english.texts], english.labels)
+    page = visit(serve(calibrated, "open-sesame"))
+    page.fill("#token", "密码")
+    page.keyboard.press("Enter")
+    expect(page.locator("#trouble")).to_contain_text("not this server’s token")
+    page.fill("#token", "open-sesame")
+    page.keyboard.press("Enter")
+    submit(page, "Cough and fever.")
+    expect(page.locator("#calibrated")).to_contain_text("90%")
+    expect(page.locator("#calibrated bdi")).to_have_text(calibrated.diagnose("Cough and fever.").differential)
+    assert page.evaluate("localStorage.length + sessionStorage.length + document.cookie.length") == 0
+
+    page.click("#edit")
+    page.context.set_offline(True)
+    page.click("#suggest")
+    expect(page.locator("#trouble")).to_contain_text("cannot be reached")
+    expect(page.locator("#text")).to_have_value("Cough and fever.")
+
+
+def test_an_answer_is_dropped_if_the_note_has_changed(visit, server):
+    page, held = visit(server), []
+    page.route("**/v1/diagnose", lambda route: held.append(route))
+    page.fill("#text", "wheeze")
+    page.click("#suggest")
+    page.fill("#text", "swollen toe")
+    while not held:
+        page.wait_for_timeout(10)
+    held[0].continue_()
+    expect(page.locator("#ask")).to_have_attribute("aria-busy", "false")
+    expect(page.locator("#diagnoses")).to_be_hidden()
+
+
+def test_a_topic_model_shows_its_topics(visit, serve, english):
+    model = nosos.Model("lda", topics=4)
+    model.learn(english.texts[:80], english.labels[:80])
+    server = serve(model)
+    page = visit(server)
+    submit(page, english.texts[0])
+    assert marks(page) == spans(model.diagnose(english.texts[0], explain=True).diagnoses[0])
+    page.click("text=What the model knows")
+    words = server.client.get("/v1/topics").json()["topics"][0]["words"]
+    expect(page.locator("#topics article")).to_have_count(4)
+    expect(page.locator(".words bdi").first).to_have_text(words[0])
+
+
+def test_every_phrase_is_in_both_languages():
+    words = json.loads((PAGE / "words.json").read_bytes())
+    places = {
+        language: {
+            key: set(re.findall(r"{\w+}", phrase))
+            for key, phrase in words[language].items()
+            if ".one" not in key
+        }
+        for language in ("en", "zh")
+    }
+    assert places["en"] == places["zh"]
+    assert {f"assertion.{assertion}" for assertion in ASSERTIONS} <= set(words["en"])
+    assert set(words["reasons.zh"]) == set(REASONS) - {None}
