@@ -15,9 +15,9 @@ from nosos.arrays import Array, State
 from nosos.entities.reader import Reader
 from nosos.errors import NososError
 from nosos.methods import protocol
-from nosos.methods.networks import seeded
 from nosos.methods.protocol import Batch, Clue, Prediction, whole
 from nosos.methods.topics.regression import best_curve, tempered
+from nosos.networks import seeded
 from nosos.progress import track
 from nosos.text.encoder import Encoder, batches_by_length
 from nosos.text.tokens import tokenize

@@ -20,6 +20,8 @@ with needs_extra("neural", "A pretrained encoder"):
     import torch
     import transformers
 
+    from nosos.networks import best_device
+
 LONGEST_WINDOW = 512
 BATCH_PIECES = 2048
 
@@ -92,10 +94,6 @@ class Encoder:
     def save(self, folder: Path) -> None:
         self.tokenizer.save_pretrained(folder)
         self.network.save_pretrained(folder)
-
-
-def best_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
 def batches_by_length(lengths: Sequence[float], pieces: int = BATCH_PIECES) -> Iterator[list[int]]:

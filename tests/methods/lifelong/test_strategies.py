@@ -11,7 +11,7 @@ from nosos.methods.lifelong.agem import deflect
 from nosos.methods.lifelong.e2mc import E2MC, drift
 from nosos.methods.lifelong.gem import project
 from nosos.methods.lifelong.mbpa import MbPASettings, adapted
-from nosos.methods.networks import tensors_of
+from nosos.networks import tensors_of
 
 ALIGNMENTS = {"context.alignment", "entities.alignment"}
 

@@ -17,7 +17,7 @@ from nosos.methods.lifelong.passages import Passage, read_passages
 from nosos.methods.lifelong.settings import LoopSettings
 from nosos.methods.lifelong.vectors import file_vectors, standardised, trained_vectors
 from nosos.methods.lifelong.vocabulary import FIRST_SYMBOL, UNKNOWN, Vocabulary
-from nosos.methods.networks import best_device, load_tensors, seeded, tensors_of
+from nosos.networks import best_device, load_tensors, seeded, tensors_of
 
 PASSAGES_AT_ONCE = 64
 

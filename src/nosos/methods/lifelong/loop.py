@@ -16,7 +16,7 @@ from nosos.methods.lifelong.encoder import NoteEncoder
 from nosos.methods.lifelong.examples import Examples, Inputs
 from nosos.methods.lifelong.network import Network
 from nosos.methods.lifelong.settings import LoopSettings
-from nosos.methods.networks import flushed_denormals, seeded
+from nosos.networks import flushed_denormals, seeded
 from nosos.progress import track
 
 WARM_UP_STEPS = 5

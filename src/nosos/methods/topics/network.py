@@ -9,9 +9,9 @@ from scipy.sparse import csr_array
 from torch import Tensor, nn
 
 from nosos.arrays import Array
-from nosos.methods.networks import flushed_denormals
 from nosos.methods.topics.mixtures import NeuralTopics
 from nosos.methods.topics.sparse import product, product_at
+from nosos.networks import flushed_denormals
 from nosos.progress import track
 
 BATCH_NOTES = 128

@@ -1,4 +1,4 @@
-"""What every PyTorch method needs: a device, repeatable randomness, and weights as saved tensors."""
+"""What all PyTorch code needs: a device, repeatable randomness, and weights as saved tensors."""
 
 import threading
 from collections.abc import Iterator, Mapping
