@@ -67,25 +67,46 @@ class Encoder:
             windows += [Window(note, pieces[start:end]) for start, end in pairwise(cuts)]
         return windows
 
-    def states(self, rows: Sequence[Sequence[int]]) -> tuple[torch.Tensor, torch.Tensor]:
+    def states(self, rows: Sequence[Sequence[int]], width: int = 1) -> tuple[torch.Tensor, torch.Tensor]:
         """The last layer for rows of pieces, each between its marks, and a mask that is false on padding."""
         marked = [[*self.opening, *row, *self.closing] for row in rows]
         lengths = torch.tensor([len(row) for row in marked], device=self.device)
-        longest, padding = max(1, *map(len, marked)), self.tokenizer.pad_token_id or 0
+        longest, padding = max(width, *map(len, marked)), self.tokenizer.pad_token_id or 0
         pieces = torch.tensor([row + [padding] * (longest - len(row)) for row in marked], device=self.device)
         mask = torch.arange(longest, device=self.device) < lengths[:, None]
         return self.network(input_ids=pieces, attention_mask=mask.long()).last_hidden_state, mask
 
-    def embed(self, texts: Sequence[str], *, bf16: bool = False) -> Array:
-        """The mean state over each whole note, at unit length. `bf16` is faster, and good to 2 digits."""
+    def embed(self, texts: Sequence[str], *, bf16: bool = False, exact: bool = False) -> Array:
+        """The mean state over each whole note, at unit length. `bf16` is faster, and good to 2 digits.
+
+        A batch's shape changes the last bits. With `exact`, a window's length alone sets that shape.
+        """
         windows = self.windows(texts)
-        sums = np.zeros((len(texts), self.width))
-        for batch in track(list(batches_by_length([len(w.pieces) for w in windows])), "Encoding notes"):
+        lengths = [len(window.pieces) for window in windows]
+        batches = (
+            self._fixed_batches(lengths) if exact else ((rows, 0, 1) for rows in batches_by_length(lengths))
+        )
+        totals = np.zeros((len(windows), self.width))
+        for batch, height, width in track(list(batches), "Encoding notes"):
             with torch.inference_mode(), self.autocast(bf16):
-                states, mask = self.states([windows[row].pieces for row in batch])
-                totals = states.float().masked_fill(~mask[..., None], 0).sum(1)
-            np.add.at(sums, [windows[row].note for row in batch], totals.cpu().numpy())
+                states, mask = self.states(
+                    [windows[row].pieces for row in batch] + [[]] * (height - len(batch)), width
+                )
+                totals[batch] = (
+                    states.float().masked_fill(~mask[..., None], 0).sum(1)[: len(batch)].cpu().numpy()
+                )
+        sums = np.zeros((len(texts), self.width))
+        np.add.at(sums, [window.note for window in windows], totals)
         return np.asarray(sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(1e-12), np.float32)
+
+    def _fixed_batches(self, lengths: Sequence[int]) -> Iterator[tuple[list[int], int, int]]:
+        """Row numbers, and the height and width to pad them to."""
+        marks = len(self.opening) + len(self.closing)
+        widths = np.minimum((np.array(lengths) + marks) // 16 * 16 + 16, self.capacity + marks)
+        for width in np.unique(widths).tolist():
+            rows, height = np.flatnonzero(widths == width).tolist(), BATCH_PIECES // 2 // width
+            for first in range(0, len(rows), height):
+                yield rows[first : first + height], height, width
 
     def autocast(self, bf16: bool = True) -> torch.autocast:
         """Compute in bfloat16 where the hardware has it. Emulated, it is slower than float32."""
