@@ -74,18 +74,18 @@ def _compile(function: Callable[..., Any]) -> Any:
     return numba.njit(function, cache=True, nogil=True, error_model="numpy")
 
 
-def on_all_cores(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+def on_all_cores(function: Callable[[T], R], items: Iterable[T], most: int = CORES) -> Iterator[R]:
     """Map in order on threads, reading only a little ahead so that memory stays bounded."""
     items = iter(items)
     first = list(islice(items, 2))
     if len(first) < 2:
         yield from map(function, first)
         return
-    with ThreadPoolExecutor(CORES) as pool:
+    with ThreadPoolExecutor(most) as pool:
         running: deque[Future[R]] = deque()
         for item in chain(first, items):
             running.append(pool.submit(function, item))
-            if len(running) > CORES:
+            if len(running) > most:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()

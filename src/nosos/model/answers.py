@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nosos.arrays import Array
+from nosos.compiled import on_all_cores
 from nosos.entities.reader import Reader
 from nosos.errors import NososError
 from nosos.methods.protocol import Batch, Method
@@ -63,13 +64,15 @@ class Answering:
             raise NososError("This model knows no disease yet. Teach it some notes first.")
 
     def assess(self, notes: Sequence[str]) -> Iterator[Assessment]:
-        step = _CELLS_AT_ONCE // max(len(self.labels), 20)
-        for first in range(0, len(notes), step):
-            given = notes[first : first + step]
-            read, left_out = self.sections.apply(given)
-            prediction = self.learner.predict(read)
-            found = doubts(given, read, prediction, self.reader if self.lexicon_applies else None)
-            yield Assessment(given, read, prediction.probabilities, found, left_out.total())
+        step = _CELLS_AT_ONCE // max(len(self.labels), 50)
+        # Two blocks at a time, so that the Python work on one overlaps the compiled work on the other.
+        return on_all_cores(self._assess, (notes[first : first + step] for first in range(0, len(notes), step)), 2)
+
+    def _assess(self, notes: Sequence[str]) -> Assessment:
+        read, left_out = self.sections.apply(notes)
+        prediction = self.learner.predict(read)
+        found = doubts(notes, read, prediction, self.reader if self.lexicon_applies else None)
+        return Assessment(notes, read, prediction.probabilities, found, left_out.total())
 
     def assess_against(self, batch: Batch) -> Iterator[tuple[Assessment, Array]]:
         """With each note's true column, which is -1 for a disease that the model never learned."""

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from nosos.arrays import Array, State
-from nosos.compiled import on_all_cores
+from nosos.compiled import CORES, on_all_cores
 from nosos.entities.entity import ASSERTIONS
 from nosos.entities.reader import Reader
 from nosos.methods import protocol
@@ -20,8 +20,8 @@ from nosos.methods.protocol import Batch, Clue, Prediction
 from nosos.text.features import PAIR, Vectors, occurrences, vectors
 from nosos.text.tokens import Tokens, tokenize
 
-_LEARNED_AT_ONCE = 500_000  # characters
-_SCORED_AT_ONCE = 100_000
+_LEARNED_AT_ONCE = 1_100_000  # characters
+_SCORED_AT_ONCE = 200_000
 # A finding that is absent, a relative's or only foreseen has features of its own.
 _MARKS = np.array(
     [{"negated": 1, "family": 2, "hypothetical": 3}.get(name, 0) for name in ASSERTIONS], np.int8
@@ -31,6 +31,7 @@ _MARKS = np.array(
 @dataclass(frozen=True)
 class Settings(protocol.Settings):
     encoder: str | None = None
+    bf16: bool = False  # a faster encoder, but forgetting is then exact only on the same kind of processor
 
 
 class ClosedForm:
@@ -92,11 +93,8 @@ class ClosedForm:
         """Each token's exact part of the score. A feature's part is split evenly among its tokens."""
         tokens, found, (features, values, _) = read_features([text], self._reader)
         order = np.argsort(features)
-        parts = np.zeros((len(features), len(columns)))
-        for first in range(0, len(order), 1024):
-            rows = order[first : first + 1024]
-            alone = Vectors(features[rows], values[rows], np.arange(len(rows) + 1))
-            parts[rows] = self._weights.scores(alone)[0][:, columns]
+        blocks = (block[:, columns] for block in self._weights.alone(features, values))
+        parts = np.concatenate([np.empty((0, len(columns))), *blocks])
         seconds, forms = np.nonzero(found)
         entries = order[np.searchsorted(features[order], found[seconds, forms])]
         halves = parts[entries] / (2 * np.bincount(entries)[entries, None])
@@ -136,7 +134,7 @@ class ClosedForm:
         return Sums.of(found, batch.diseases, self._waves(batch.texts, exact=True))
 
     def _waves(self, texts: Sequence[str], exact: bool = False) -> Array:
-        return waves(self._settings.encoder, texts, exact)
+        return waves(self._settings.encoder, texts, bf16=self._settings.bf16, exact=exact)
 
     def _saved_part(self, name: str) -> State:
         assert self._saved
@@ -157,6 +155,8 @@ def read_features(texts: Sequence[str], reader: Reader) -> Features:
 
 
 def _chunks(texts: Sequence[str], characters: int) -> Iterator[slice]:
+    """Even runs of notes, of at most about so many characters, and one for each core if that is worth it."""
     ends = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + 1)
-    cuts = np.flatnonzero(np.diff(ends // characters)) + 1
-    return map(slice, [0, *cuts], [*cuts, len(texts)])
+    count = max(-(-ends[-1] // characters), min(CORES, 4 * ends[-1] // characters))
+    cuts = np.unique([0, *np.searchsorted(ends, ends[-1] * np.arange(1, count) / count), len(texts)])
+    return map(slice, cuts[:-1], cuts[1:])

@@ -1,7 +1,6 @@
 """The optional second channel: random Fourier features of a frozen sentence encoder's vectors."""
 
 from collections.abc import Sequence
-from contextvars import Context
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -19,25 +18,22 @@ BANDWIDTH = 1.0
 _PROBE = "fever and cough 发热咳嗽"
 
 
-def waves(name: str | None, texts: Sequence[str], exact: bool = False) -> Array:
+def waves(name: str | None, texts: Sequence[str], *, bf16: bool = False, exact: bool = False) -> Array:
     """A row for each note, with no columns if there is no encoder.
 
-    Batching changes a vector's last bits, so `exact` rows, which are to be summed and perhaps subtracted
-    one day, are encoded one note at a time and rounded to whole numbers.
+    `exact` rows are to be summed and perhaps subtracted one day, so they are whole numbers that do not
+    depend on the other notes.
     """
     if name is None:
         return np.empty((len(texts), 0))
     encoder, frequencies, phases = _loaded(name)
-    groups = [[text] for text in texts] if exact else [texts]
-    # In an empty context, the encoder draws no progress bar of its own for each note.
-    angles = np.concatenate([Context().run(encoder.embed, group) @ frequencies for group in groups])
-    found: Array = WAVE_GRID * np.cos(angles + phases)
+    found: Array = WAVE_GRID * np.cos(encoder.embed(texts, bf16=bf16, exact=exact) @ frequencies + phases)
     return np.rint(found) if exact else found
 
 
 def signature(name: str | None) -> list[float]:
     """Tells this encoder from another version that has taken its name."""
-    return list(waves(name, [_PROBE], exact=True)[0, :16].tolist())
+    return list(waves(name, [_PROBE])[0, :16].round().tolist())
 
 
 def check_encoder(name: str | None, saved: list[float]) -> None:

@@ -6,7 +6,7 @@ from nosos.arrays import Array
 
 NOISE = 0.05
 # For the log of the sharpness, from `traits`. benchmarks/sharpness.py fits them on held-out notes.
-COEFFICIENTS = (-2.85, 0.312, 2.73)
+COEFFICIENTS = (-2.577, 0.289, 2.425)
 
 
 def probabilities(scores: Array, sharpness: float) -> Array:

@@ -28,6 +28,7 @@ BAYES_WEIGHT = 0.15
 BAYES_SMOOTHING = 0.005
 WAVE_RIDGE = 1.0
 WAVE_SHARE = 0.4
+WRITTEN_CELLS = 2_000_000
 
 
 class Table:
@@ -78,9 +79,11 @@ def solve(sums: Sums) -> Weights:
         waves, wave_scores = wave_ridge(sums)
         own_scores = (1 - WAVE_SHARE) * own_scores + WAVE_SHARE * wave_scores
         waves, mixing = WAVE_SHARE * waves, (1 - WAVE_SHARE) * mixing
-    return Weights(
+    weights = Weights(
         features=table.features.astype(np.int32),
         bounds=table.bounds,
+        places=np.full(len(table.features), -1, np.int32),
+        written=np.empty((0, len(table.notes)), np.float32),
         columns=table.columns.astype(np.uint16),
         entries=np.stack([table.means / diagonal[table.rows], bayes], axis=1, dtype=np.float32),
         loadings=np.stack([shares / diagonal, weight], axis=1, dtype=np.float32),
@@ -91,6 +94,14 @@ def solve(sums: Sums) -> Weights:
         own_scores=own_scores,
         sharpness=np.array([sharpness(traits(table.notes, own_scores))]),
     )
+    return weights.writing_out(worth_writing_out(table))
+
+
+def worth_writing_out(table: Table) -> Array:
+    """The commonest features, as many as a few megabytes hold."""
+    rarer = max(len(table.features) - WRITTEN_CELLS // len(table.notes), 0)
+    chosen: Array = table.frequency > max(np.partition(np.append(0, table.frequency), rarer)[rarer], 4)
+    return chosen
 
 
 def importance(table: Table) -> Array:

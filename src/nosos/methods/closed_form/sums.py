@@ -10,12 +10,13 @@ import numpy as np
 
 from nosos.arrays import Array, State
 from nosos.compiled import kernel, kernel_helper, kernel_of
-from nosos.text.features import FORM_MASK, PAIR, Vectors
+from nosos.text.features import FEATURE_BITS, FORM_MASK, PAIR, Vectors
 
 BUCKETS = 2048
 DISEASE_BITS = 13
 DISEASE_MASK = (1 << DISEASE_BITS) - 1
 _VALUE_BITS = 15
+_ROWS_AT_ONCE = 32
 
 
 @kernel_helper
@@ -43,8 +44,7 @@ class Sums:
     def of(cls, vectors: Vectors, diseases: Sequence[str], waves: Array) -> Self:
         names = sorted(set(diseases))
         columns = places(diseases, names)
-        entries = _entries(*vectors, columns)
-        entries.sort()
+        entries = _sorted_entries(*vectors, columns, np.argsort(columns))
         wave_totals = np.zeros((len(names), waves.shape[1]), np.int64)
         np.add.at(wave_totals, columns, waves.astype(np.int64))
         return cls(
@@ -140,14 +140,25 @@ def _packed(square: Array) -> Array:
     return np.rint(square[~np.tri(len(square), k=-1, dtype=bool)]).astype(np.int64)
 
 
-@kernel
-def _entries(features: Array, values: Array, bounds: Array, columns: Array) -> Array:
-    """Feature, disease and value in one number, since plain numbers sort fastest."""
-    entries = np.empty(len(features), np.int64)
-    for note in range(len(columns)):
+@kernel_of(lambda features, *_: 4 * len(features))
+def _sorted_entries(features: Array, values: Array, bounds: Array, columns: Array, order: Array) -> Array:
+    """Feature, disease and value in one number. Notes come by disease, so a radix sort of features is enough."""
+    entries, spare = np.empty(len(features), np.int64), np.empty(len(features), np.int64)
+    size = 0
+    for note in order:
         for entry in range(bounds[note], bounds[note + 1]):
             key = np.int64(features[entry]) << DISEASE_BITS | columns[note]
-            entries[entry] = key << _VALUE_BITS | values[entry]
+            entries[size] = key << _VALUE_BITS | values[entry]
+            size += 1
+    for shift in range(DISEASE_BITS + _VALUE_BITS, DISEASE_BITS + _VALUE_BITS + FEATURE_BITS, 11):
+        starts = np.zeros(2049, np.int64)
+        for entry in entries:
+            starts[(entry >> shift & 2047) + 1] += 1
+        starts = np.cumsum(starts)
+        for entry in entries:
+            spare[starts[entry >> shift & 2047]] = entry
+            starts[entry >> shift & 2047] += 1
+        entries, spare = spare, entries
     return entries
 
 
@@ -170,20 +181,29 @@ def _totals(entries: Array) -> tuple[Array, Array]:
 
 @kernel_of(lambda features, values, bounds: int((np.diff(bounds) ** 2).sum()) // 16)
 def _gram(features: Array, values: Array, bounds: Array) -> Array:
-    gram = np.zeros(BUCKETS * (BUCKETS + 1) // 2, np.int64)
-    sketch = np.zeros(BUCKETS, np.int32)
-    for note in range(len(bounds) - 1):
+    buckets, filled = np.empty(len(features), np.uint32), np.empty(len(features), np.int32)
+    cursors, stops = np.empty(len(bounds) - 1, np.int64), np.empty(len(bounds) - 1, np.int64)
+    sketch, size = np.zeros(BUCKETS, np.int32), 0
+    for note in range(len(cursors)):
         for entry in range(bounds[note], bounds[note + 1]):
             sketch[bucket_of(features[entry])] += sign_of(features[entry]) * values[entry]
-        buckets = np.nonzero(sketch)[0].astype(np.uint32)
-        filled = sketch[buckets].astype(np.int64)
-        for first in range(len(buckets)):
-            bucket, value = np.int64(buckets[first]), filled[first]
-            row = gram[bucket * (2 * BUCKETS - bucket - 1) // 2 :]
-            later, later_values = buckets[first:], filled[first:]
-            for second in range(len(later)):
-                row[later[second]] += value * later_values[second]
-            sketch[bucket] = 0
+        cursors[note] = size
+        for bucket in np.nonzero(sketch)[0]:
+            buckets[size], filled[size], sketch[bucket] = bucket, sketch[bucket], 0
+            size += 1
+        stops[note] = size
+    gram = np.zeros(BUCKETS * (BUCKETS + 1) // 2, np.int64)
+    # All notes pass over a few rows at a time, so that those rows stay in the cache.
+    for last in range(_ROWS_AT_ONCE, BUCKETS + 1, _ROWS_AT_ONCE):
+        for note in range(len(cursors)):
+            first, stop = cursors[note], stops[note]
+            while first < stop and buckets[first] < last:
+                bucket, value = np.int64(buckets[first]), np.int64(filled[first])
+                row = np.uint64(bucket * (2 * BUCKETS - bucket - 1) // 2)
+                for second in range(np.uint64(first), np.uint64(stop)):  # unsigned, to skip checks for wrapping
+                    gram[row + buckets[second]] += value * filled[second]
+                first += 1
+            cursors[note] = first
     return gram
 
 

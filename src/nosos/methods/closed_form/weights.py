@@ -1,9 +1,11 @@
 """A solved model, and the scores that it gives.
 
-The feature-by-disease weight matrix is never built, since it would take gigabytes at a thousand diseases.
-It is kept as a sparse part, a part shared by each bucket of the sketch, and a matrix that mixes diseases.
+The whole feature-by-disease matrix would take gigabytes at a thousand diseases, so only the commonest
+features have their rows written out. The rest are kept as a sparse part, a part shared by each bucket of
+the sketch, and a matrix that mixes diseases.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Self
@@ -11,7 +13,7 @@ from typing import Self
 import numpy as np
 
 from nosos.arrays import Array, State
-from nosos.compiled import kernel_of
+from nosos.compiled import kernel, kernel_of
 from nosos.methods.closed_form.sums import bucket_of
 from nosos.text.features import FEATURE_BITS, FORM_MASK, GRID, TOKEN, Vectors
 
@@ -20,6 +22,8 @@ from nosos.text.features import FEATURE_BITS, FORM_MASK, GRID, TOKEN, Vectors
 class Weights:
     features: Array  # sorted; feature `i` owns the entries from `bounds[i]` up to `bounds[i + 1]`
     bounds: Array
+    places: Array  # each feature's row in `written`, or -1
+    written: Array
     columns: Array  # each entry's disease
     entries: Array  # each entry's ridge weight, and its naive Bayes weight
     loadings: Array  # each feature's loading on its bucket, and its importance
@@ -32,29 +36,41 @@ class Weights:
 
     def scores(self, vectors: Vectors) -> tuple[Array, Array]:
         """Each note's score for each disease, and the share of its words that are known."""
-        sparse = self.features, self._directory, self.bounds, self.columns, self.entries, self.loadings
-        ridge, bayes, familiarity = _scores(*vectors, *sparse, self.buckets, self.absence)
-        return ridge @ self.mixing + bayes, familiarity
+        rows = _rows_of(vectors.features, self.features, self._directory)
+        parts = self.places, self.written, self.bounds, self.columns, self.entries, self.loadings, self.buckets
+        ridge, direct, familiarity = _scores(*vectors, rows, *parts, self.absence)
+        return ridge @ self.mixing + direct, familiarity
+
+    def alone(self, features: Array, values: Array) -> Iterator[Array]:
+        """Each feature's part of the scores, a block of features at a time."""
+        for first in range(0, len(features), 1024):
+            block = features[first : first + 1024]
+            yield self.scores(Vectors(block, values[first : first + 1024], np.arange(len(block) + 1)))[0]
+
+    def writing_out(self, chosen: Array) -> Self:
+        """The same weights, with the rows of the chosen features written out."""
+        features = self.features[chosen]
+        rows = np.concatenate([self.written, *self.alone(features, np.full(len(features), GRID, np.int32))])
+        places = np.where(chosen, np.cumsum(chosen) - 1, -1).astype(np.int32)
+        return replace(self._entries_only_of(~chosen), places=places, written=rows.astype(np.float32))
 
     def keeping(self, kept: Array) -> Self:
-        """The weights of these features alone."""
+        """The weights of these features alone, which must include all that are written out."""
+        rest = self._entries_only_of(kept)
+        bounds = rest.bounds[np.append(kept, True)]
+        return replace(rest, features=self.features[kept], bounds=bounds, places=self.places[kept], loadings=self.loadings[kept])
+
+    def _entries_only_of(self, kept: Array) -> Self:
         sizes = np.diff(self.bounds)
-        rows = np.repeat(kept, sizes)
-        return replace(
-            self,
-            features=self.features[kept],
-            bounds=np.cumulative_sum(sizes[kept], include_initial=True),
-            columns=self.columns[rows],
-            entries=self.entries[rows],
-            loadings=self.loadings[kept],
-        )
+        rows, bounds = np.repeat(kept, sizes), np.append(0, np.cumsum(sizes * kept))
+        return replace(self, bounds=bounds, columns=self.columns[rows], entries=self.entries[rows])
 
     @cached_property
     def _directory(self) -> Array:
         """Where the features with each value of the highest bits start. Hashes spread evenly."""
         bits = len(self.features).bit_length()
         sizes = np.bincount(self.features >> (FEATURE_BITS - bits), minlength=1 << bits)
-        return np.cumulative_sum(sizes, include_initial=True).astype(np.uint32)
+        return np.append(0, np.cumsum(sizes)).astype(np.uint32)
 
     def state(self) -> State:
         return State({}, {field.name: getattr(self, field.name) for field in fields(self)})
@@ -64,13 +80,26 @@ class Weights:
         return cls(**state.tensors)
 
 
+@kernel
+def _rows_of(features: Array, known: Array, directory: Array) -> Array:
+    """Each feature's place among the known, or -1. Apart from scoring, so that cache misses overlap."""
+    rows = np.empty(len(features), np.int32)
+    for entry in range(len(features)):
+        slot, found = (np.int64(features[entry]) * (len(directory) - 1)) >> FEATURE_BITS, -1
+        for row in range(directory[slot], directory[slot + 1]):
+            found = row if known[row] == features[entry] else found
+        rows[entry] = found
+    return rows
+
+
 @kernel_of(lambda features, *rest: len(features) * len(rest[-1]))
 def _scores(
     features: Array,
     values: Array,
     note_bounds: Array,
-    known: Array,
-    directory: Array,
+    rows: Array,
+    places: Array,
+    written: Array,
     bounds: Array,
     columns: Array,
     entries: Array,
@@ -78,18 +107,10 @@ def _scores(
     buckets: Array,
     absence: Array,
 ) -> tuple[Array, Array, Array]:
+    """The part of the scores that is still to be mixed, the part that is not, and the familiarity."""
     notes, diseases = len(note_bounds) - 1, len(absence)
-    all_ridge, all_bayes = np.zeros((notes, diseases)), np.zeros((notes, diseases))
-    familiarity = np.zeros(notes)
-    rows = np.full(len(features), -1, np.int32)
-    # Looking all features up first lets their cache misses overlap.
-    for entry in range(len(features)):
-        slot = (np.int64(features[entry]) * (len(directory) - 1)) >> FEATURE_BITS
-        for row in range(directory[slot], directory[slot + 1]):
-            if known[row] == features[entry]:
-                rows[entry] = row
+    ridge, direct, familiarity = np.zeros((notes, diseases)), np.zeros((notes, diseases)), np.zeros(notes)
     for note in range(notes):
-        ridge, bayes = all_ridge[note], all_bayes[note]
         words = known_words = 0
         mass = 0.0
         for entry in range(note_bounds[note], note_bounds[note + 1]):
@@ -98,17 +119,21 @@ def _scores(
             if row < 0:
                 continue
             known_words += is_word
-            value = np.float64(values[entry]) / GRID
-            own_columns, own = columns[bounds[row] : bounds[row + 1]], entries[bounds[row] : bounds[row + 1]]
-            for place in range(len(own_columns)):
-                ridge[own_columns[place]] += value * own[place, 0]
-                bayes[own_columns[place]] += value * own[place, 1]
+            value, place = np.float64(values[entry]) / GRID, places[row]
+            if place >= 0:
+                whole, total = written[place], direct[note]
+                for column in range(len(whole)):
+                    total[column] += value * whole[column]
+                continue
+            for own in range(bounds[row], bounds[row + 1]):
+                ridge[note, columns[own]] += value * entries[own, 0]
+                direct[note, columns[own]] += value * entries[own, 1]
             mass += value * loadings[row, 1]
             if loadings[row, 0]:
-                loading, shared = value * loadings[row, 0], buckets[bucket_of(features[entry])]
+                loading, bucket = value * loadings[row, 0], bucket_of(features[entry])
                 for column in range(diseases):
-                    ridge[column] -= loading * shared[column]
+                    ridge[note, column] -= loading * buckets[bucket, column]
         for column in range(diseases):
-            bayes[column] += mass * absence[column]
+            direct[note, column] += mass * absence[column]
         familiarity[note] = known_words / max(words, 1)
-    return all_ridge, all_bayes, familiarity
+    return ridge, direct, familiarity
