@@ -1,3 +1,4 @@
+import asyncio
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -6,6 +7,7 @@ import pytest
 
 import nosos
 from nosos.server import shapes
+from nosos.server.workers import Workers
 
 NOTES = ["😀 Wheeze at night. No fever.", "", "𠮷田，咳嗽三天伴发热，无胸痛。", "Пациент жалуется"]
 
@@ -77,20 +79,37 @@ def test_the_model_is_described_without_file_names(serve, table):
     assert client.get("/v1/topics").status_code == 404
 
 
-def test_a_slow_request_holds_up_no_other(server, monkeypatch):
+@pytest.mark.parametrize(
+    ("texts", "explain"), [(["slow"], True), (["slow"] * 2, False), (["slow " * 9000], False)]
+)
+def test_a_slow_request_holds_up_no_other(server, monkeypatch, texts, explain):
     started, finish, diagnose = threading.Event(), threading.Event(), nosos.Model.diagnose
 
     def slowly(self, texts, *options):
-        if texts == ["slow"]:
+        if texts[0].startswith("slow"):
             started.set()
             finish.wait(30)
         return diagnose(self, texts, *options)
 
     monkeypatch.setattr(nosos.Model, "diagnose", slowly)
     with ThreadPoolExecutor() as pool:
-        slow = pool.submit(ask, server, "/v1/diagnose", ["slow"])
+        slow = pool.submit(ask, server, "/v1/diagnose", texts, explain=explain)
         assert started.wait(30)
         assert ask(server, "/v1/diagnose", ["wheeze"]).is_success
         assert not slow.done()
         finish.set()
     assert slow.result().is_success
+
+
+def test_notes_that_share_a_call_each_get_their_own_answer(server, model, english, monkeypatch):
+    questions = [(text, 1 + place % 4) for place, text in enumerate([*NOTES, *english.texts[::20]])]
+    alone = [model.diagnose(text, top) for text, top in questions]
+    calls, diagnose = [], nosos.Model.diagnose
+    monkeypatch.setattr(nosos.Model, "diagnose", lambda *given: calls.append(given) or diagnose(*given))
+
+    async def together():
+        workers = Workers(server.follower)
+        return await asyncio.gather(*(workers.diagnose_with_others(*question) for question in questions))
+
+    assert asyncio.run(together()) == alone
+    assert len(calls) == 1

@@ -25,7 +25,9 @@ def browser():
     if not path:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Browser tests need chromium on PATH.")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=QUIET.split())
+        launched = playwright.chromium.launch(executable_path=path, args=QUIET.split())
+        yield launched
+        launched.close()
 
 
 @pytest.fixture

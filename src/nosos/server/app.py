@@ -1,8 +1,6 @@
 """The routes. Each is a thin layer on `Model`."""
 
-import asyncio
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
@@ -16,8 +14,8 @@ from nosos.server import cds_hooks, shapes
 from nosos.server.guard import Guard
 from nosos.server.served import PAGE, Follower
 from nosos.server.shapes import Json, refusal
+from nosos.server.workers import Workers
 
-THREADS = 8  # enough that a few slow requests hold up no other, and few enough to bound memory
 _MEDIA = {
     ".css": "text/css",
     ".html": "text/html",
@@ -46,14 +44,17 @@ def create_app(follower: Follower, token: str | None, say: Callable[[str], None]
         redoc_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    pool = ThreadPoolExecutor(THREADS)
+    workers = Workers(follower)
 
     async def on_a_thread(answer: Callable[[], Any]) -> Json:
-        return await asyncio.get_running_loop().run_in_executor(pool, lambda: Json(answer()))
+        return await workers.run(lambda: Json(answer()))
 
     @app.post("/v1/diagnose", response_model=shapes.Diagnoses)
     async def diagnose(question: shapes.Question) -> Json:
         """A ranked differential for each note, in order."""
+        if question.is_quick:
+            result = await workers.diagnose_with_others(question.texts[0], question.top)
+            return Json({"results": [{"id": question.ids[0], **result.to_dict()}]})
         return await on_a_thread(lambda: {"results": _diagnoses(follower.served.model, question)})
 
     @app.post("/v1/entities", response_model=shapes.Entities)

@@ -54,6 +54,12 @@ class Question(Notes):
     top: int = Field(3, ge=1, description="How many diseases to suggest.")
     explain: bool = Field(False, description="Add the words for and against each.")
 
+    @property
+    def is_quick(self) -> bool:
+        return (
+            len(self.notes) == 1 and len(self.notes[0].text) <= 20_000 and self.top <= 20 and not self.explain
+        )
+
 
 class Span(BaseModel):
     """Offsets count the note's code points, not UTF-16 units or bytes."""
