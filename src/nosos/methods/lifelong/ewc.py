@@ -19,7 +19,7 @@ FISHER_BATCH = 16
 
 @dataclass(frozen=True)
 class EWCSettings(LoopSettings):
-    strength: float = 1000.0
+    strength: float = 30.0
     fisher_notes: int = 1024
 
     def __post_init__(self) -> None:

@@ -17,7 +17,7 @@ from nosos.methods.lifelong.settings import MemorySettings
 @dataclass(frozen=True)
 class GEMSettings(MemorySettings):
     reference_batch: int = 16  # notes drawn from each earlier stage's memory at each step
-    margin: float = 0.5  # the paper's γ, which favours steps that also help earlier stages
+    margin: float = 2.0  # the paper's γ, which favours steps that also help earlier stages
 
     def __post_init__(self) -> None:
         super().__post_init__()
