@@ -1,6 +1,8 @@
 """Write a file whole or not at all."""
 
+import glob
 import os
+import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,16 +21,20 @@ def check_writable(path: Path) -> None:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a draft beside `path`, readable by its owner alone, which becomes `path` if the block succeeds."""
+    """Yield a draft beside `path`, for its owner's eyes alone, that replaces it if the block succeeds."""
     check_writable(path)
     target = path.resolve()
-    handle, name = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.", suffix=".draft")
-    os.close(handle)
-    draft = Path(name)
-    try:
-        yield draft
+    # In a folder of its own, which also takes the temporary files of whatever library writes it.
+    with tempfile.TemporaryDirectory(".draft", f".{target.name}.", target.parent) as folder:
+        yield (draft := Path(folder, target.name))
+        draft.chmod(0o600)
         with draft.open("r+b") as written:
             os.fsync(written)
         draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
+
+
+def remove_drafts(path: Path) -> None:
+    """A writer that was killed leaves its draft, which is patient data too. Call this only under a lock."""
+    target = path.resolve()
+    for folder in target.parent.glob(f".{glob.escape(target.name)}.{'?' * 8}.draft"):
+        shutil.rmtree(folder)

@@ -41,7 +41,7 @@ def proportion_interval(hits: int, total: int) -> tuple[float, float]:
 
 
 def confusion(truth: Labels, guesses: Labels) -> tuple[Array, Array]:
-    """The (true, guessed) pairs that occur, and how often each does. Labels count from 1, and no answer is 0."""
+    """The (true, guessed) pairs that occur, and their counts. Labels count from 1, and no answer is 0."""
     labels, codes = np.unique(np.concatenate([truth, guesses]), return_inverse=True)
     cells, counts = np.unique(codes[: len(truth)] * len(labels) + codes[len(truth) :], return_counts=True)
     pairs = np.stack(np.divmod(cells, len(labels)))

@@ -32,7 +32,7 @@ class DiagnosisClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.settings = settings
 
     def fit(self, X: Iterable[Any], y: Iterable[Any]) -> Self:
-        vars(self).pop("model_", None)
+        self.__dict__.pop("model_", None)
         return self.partial_fit(X, y)
 
     def partial_fit(self, X: Iterable[Any], y: Iterable[Any], classes: Iterable[Any] | None = None) -> Self:
@@ -63,7 +63,8 @@ class DiagnosisClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict(self, X: Iterable[Any]) -> Array:
         best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_.take(best)
+        labels: Array = self.classes_[best]
+        return labels
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

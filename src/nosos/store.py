@@ -1,10 +1,10 @@
 """The model file: safetensors, with JSON facts and a format number in its header."""
 
-import glob
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
@@ -13,7 +13,7 @@ from xxhash import xxh3_64_hexdigest
 
 from nosos.arrays import Array, State
 from nosos.errors import NososError
-from nosos.files import check_writable, replacing
+from nosos.files import check_writable, remove_drafts, replacing
 
 FORMAT = 1
 _MARK = "nosos"
@@ -24,7 +24,7 @@ class _Tensors(Mapping[str, Array]):
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._file = safe_open(path, "numpy")
+        self._file: Any = safe_open(path, "numpy")
         self._read: dict[str, Array] = {}
         self.header = json.loads((self._file.metadata() or {})[_MARK])
 
@@ -40,7 +40,7 @@ class _Tensors(Mapping[str, Array]):
         return self._read[name]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self.header["checksums"])
+        yield from self.header["checksums"]
 
     def __len__(self) -> int:
         return len(self.header["checksums"])
@@ -90,9 +90,7 @@ def locked(path: Path) -> Iterator[None]:
     if target.exists():
         read(path)
     with FileLock(target.with_name(f".{target.name}.lock"), is_singleton=True):
-        # A writer that was killed leaves its draft, which is patient data too.
-        for draft in target.parent.glob(f".{glob.escape(target.name)}.{'?' * 8}.draft"):
-            draft.unlink()
+        remove_drafts(path)
         yield
 
 

@@ -26,7 +26,7 @@ class Bars:
             TimeElapsedColumn(),
             console=Console(stderr=True, soft_wrap=True),
             transient=True,
-            redirect_stdout=sys.stdout.isatty(),
+            redirect_stdout=False,
         )
         self._shown = ExitStack()
 

@@ -28,7 +28,8 @@ def check(
     diseases, headings = found["diseases"], found["sections_left_out"]
     lines = [
         f"Read: {found['read']}",
-        f"Notes: {found['notes']:,}, typically of {found['median_characters']:,} characters and at most {found['most_characters']:,}",
+        f"Notes: {found['notes']:,}",
+        f"Characters a note: typically {found['median_characters']:,}, at most {found['most_characters']:,}",
         *(
             f"Left out of learning: {counted(rows, 'row')} ({reason})"
             for reason, rows in found["left_out"].items()
@@ -41,7 +42,7 @@ def check(
         few = sum(disease["notes"] < FEW_NOTES for disease in diseases)
         lines += [
             f"Identical notes with different diagnoses: {found['conflicting']:,}",
-            f"Notes that still name their own diagnosis, which would flatter a model: {found['naming_their_diagnosis']:,}",
+            f"Notes that still name their own diagnosis: {found['naming_their_diagnosis']:,}",
             f"Diseases: {len(diseases):,}, of which {few:,} with fewer than {FEW_NOTES} notes",
         ]
     else:

@@ -29,7 +29,7 @@ def write_answers(
         rows = (_csv_row(id, result, top * len(fields)) for id, _, result in answers)
         write_csv(stream, chain([header + ["differential"] * calibrated], rows))
     elif explain:
-        for answer in answers:
+        for answer in list(answers):  # so that the progress bar is gone first
             _write_explained(stream, *answer)
     else:
         rows = (row for id, _, result in answers for row in _table_rows(id, result))
@@ -53,7 +53,7 @@ def _csv_row(id: str, result: "Result", width: int) -> list[object]:
     ]
 
 
-def _table_rows(id: str, result: "Result") -> Iterator[list[object]]:
+def _table_rows(id: str, result: "Result") -> Iterator[list[str]]:
     ranked = [(diagnosis.label, _percent(diagnosis)) for diagnosis in result.diagnoses] or [("(none)", "")]
     yield [id, *ranked[0], " ".join(_remarks(result))]
     yield from (["", *row, ""] for row in ranked[1:])

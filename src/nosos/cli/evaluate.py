@@ -28,9 +28,7 @@ def evaluate(
     say_left_out(scores["left_out"])
     say_sections(scores["sections_left_out"])
     if unknown := scores["unknown_diseases"]:
-        say(
-            f"The model never learned {counted(len(unknown), 'disease')}, counted as misses: {listed(unknown)}."
-        )
+        say(f"Counted as misses, since the model never learned them: {listed(unknown)}.")
     if learned := scores["already_learned"]:
         say(f"The model has learned {learned:,} of these notes, so the scores flatter it.")
     if json:

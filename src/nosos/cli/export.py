@@ -28,6 +28,4 @@ def export(
         small.save(out)
     say_saved(f"{out} ({out.stat().st_size / 1e6:.1f} MB)", small, model.calibration is not None)
     if few := [disease for disease in small.info()["diseases"] if disease["notes"] < 5]:
-        say(
-            f"Diseases with fewer than 5 notes, whose weights can show which common words those notes had: {len(few)}."
-        )
+        say(f"Diseases with fewer than 5 notes, whose words their weights can partly reveal: {len(few)}.")

@@ -35,6 +35,6 @@ def forget(
             done = f"Forgot {counted(lesson.notes, 'note')}."
         else:
             model.forget_disease(disease)
-            done = f"Retired {disease}: its own sums are removed, but its share of the pooled covariance remains."
+            done = f"Retired {disease}. Its sums are removed, but its share of the pooled covariance remains."
     say(done)
     say_saved(model_file, model, was_calibrated)

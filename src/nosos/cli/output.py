@@ -11,6 +11,7 @@ from typing import Any, TextIO
 
 from nosos.errors import NososError
 from nosos.files import replacing
+from nosos.progress import watcher
 
 # Control codes drive a terminal, and direction marks reorder the text around them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -94,6 +95,8 @@ def refuse_to_overwrite(output: Path | None, *inputs: Path | str | None) -> None
 def results_stream(output: Path | None, format: str, *inputs: Path | str | None) -> Iterator[TextIO]:
     """Standard output, or a file that appears only when it is complete."""
     if output is None:
+        if format != "table" and sys.stdout.isatty():
+            watcher.set(None)  # lines that scroll by are their own progress bar
         yield sys.stdout
         return
     refuse_to_overwrite(output, *inputs)

@@ -66,7 +66,9 @@ class Answering:
     def assess(self, notes: Sequence[str]) -> Iterator[Assessment]:
         step = _CELLS_AT_ONCE // max(len(self.labels), 50)
         # Two blocks at a time, so that the Python work on one overlaps the compiled work on the other.
-        return on_all_cores(self._assess, (notes[first : first + step] for first in range(0, len(notes), step)), 2)
+        return on_all_cores(
+            self._assess, (notes[first : first + step] for first in range(0, len(notes), step)), 2
+        )
 
     def _assess(self, notes: Sequence[str]) -> Assessment:
         read, left_out = self.sections.apply(notes)

@@ -1,5 +1,6 @@
 """Share files out on a Dask cluster. Each worker runs the code that one machine would."""
 
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -24,7 +25,8 @@ def connected(address: str) -> Iterator[Any]:
         client = distributed.Client(address, timeout=PATIENCE_SECONDS, set_as_default=False)
     except (OSError, ValueError):
         raise NososError(f"No Dask scheduler answers at {address}. Start one with: dask scheduler") from None
-    with client:
+    with client, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")  # the model, which is sent once
         try:
             client.wait_for_workers(1, timeout=PATIENCE_SECONDS)
         except TimeoutError:

@@ -35,7 +35,7 @@ def calibration(conformities: Array, coverage: float) -> Calibration:
         )
     if (threshold := float(np.sort(conformities)[notes - rank])) < 0:
         raise NososError(
-            f"No differential can reach a coverage of {coverage:g}: {(conformities < 0).sum()} of the {notes} "
+            f"No differential can cover {coverage:g}: {(conformities < 0).sum()} of the {notes} "
             "notes are unreadable or have a disease that the model never learned. Learn those first."
         )
     return Calibration(coverage, threshold, notes)

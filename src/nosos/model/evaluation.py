@@ -17,7 +17,7 @@ from nosos.progress import track
 
 
 class Outcomes(NamedTuple):
-    """A value for each note. Diseases are the model's columns, with those that it never learned after them."""
+    """A value for each note. Diseases are the model's columns, followed by those it never learned."""
 
     truth: Array
     guesses: Array

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from copy import copy
-from dataclasses import asdict
 
 import numpy as np
 
@@ -42,16 +41,10 @@ def merge(models: Iterable[Model], names: Sequence[str] | None = None) -> Model:
 
 
 def _check_alike(first_name: str, first: Model, name: str, model: Model) -> None:
-    ours, theirs = (
-        {"method": m.method, "sections": m.sections.mode, **asdict(m.settings)} for m in (first, model)
-    )
-    differences = [
-        f"{key} ({ours[key]} and {theirs.get(key)})" for key in ours if ours[key] != theirs.get(key)
-    ]
-    if (
-        first.reader.digest != model.reader.digest
-        or first.sections.state().facts["headings"] != model.sections.state().facts["headings"]
-    ):
+    ours, theirs = first.choices, model.choices
+    differences = [f"{key} ({ours[key]} and {theirs[key]})" for key in ours if ours[key] != theirs[key]]
+    lists = [(own.reader.digest, own.sections.state().facts["headings"]) for own in (first, model)]
+    if lists[0] != lists[1]:
         differences.append("their lexicon, tagger, cues or headings")
     if differences:
         raise NososError(
@@ -67,6 +60,6 @@ def _check_apart(name: str, ledger: Ledger, other: Ledger) -> None:
         for mark, file in stage.lots:
             if mark in others or (mark in suspects and among(lots[mark], other.notes).all()):
                 raise NososError(
-                    f"Stage {number} of {name} ({file}) is in another of the models too, and would count twice. "
+                    f"Stage {number} of {name} ({file}) is in another model too, and would count twice. "
                     "Take it out of one with `nosos forget`, or merge models that each started empty."
                 )

@@ -1,8 +1,7 @@
 """The model that users hold, whichever method is inside it."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import asdict
 from os import PathLike
@@ -24,6 +23,7 @@ from nosos.model.intake import REPEATED, as_lots, as_texts, labelled, only
 from nosos.model.ledger import Ledger, fingerprints
 from nosos.model.results import Result
 from nosos.model.settings import parse_settings
+from nosos.model.summary import summary
 from nosos.model.teaching import Lesson, teach, unteach
 from nosos.notes.labels import disease_key
 from nosos.notes.sections import Sections
@@ -64,6 +64,11 @@ class Model:
     def diseases(self) -> list[str]:
         """As first spelled, in the order of the columns of `probabilities`."""
         return [self.spellings[disease] for disease in self.learner.diseases]
+
+    @property
+    def choices(self) -> dict[str, Any]:
+        """The method and every setting."""
+        return {"method": self.method, "sections": self.sections.mode, **asdict(self.settings)}
 
     def learn(
         self, notes: Iterable[Any], labels: Iterable[Any] | None = None, *, scheduler: str | None = None
@@ -111,7 +116,7 @@ class Model:
     def calibrate(
         self, notes: Iterable[Any], labels: Iterable[Any] | None = None, coverage: float = 0.9
     ) -> Counter[str]:
-        """From now on, give a differential that holds the true disease at this rate. Returns the rows left out."""
+        """Add a differential that holds the true disease at this rate. Returns the rows left out."""
         answering, left_out, scores = self.answering(), Counter[str](), [np.empty(0)]
         for lot in as_lots(notes, labels):
             for batch in labelled(lot, left_out, {}):
@@ -134,35 +139,7 @@ class Model:
 
     def info(self) -> dict[str, Any]:
         """What `nosos info --json` prints."""
-        counts, met = self.ledger.counts(), set[str]()
-        stages = []
-        for number, stage in enumerate(self.ledger.stages, 1):
-            stages.append(
-                {
-                    "stage": number,
-                    "date": stage.date,
-                    "files": [name for _, name in stage.lots],
-                    "notes": sum(stage.notes.values()),
-                    "diseases": [self.spellings[disease] for disease in stage.notes],
-                    "new_diseases": [
-                        self.spellings[disease] for disease in stage.notes if disease not in met
-                    ],
-                }
-            )
-            met.update(stage.notes)
-        return {
-            "method": self.method,
-            "settings": {**asdict(self.settings), "sections": self.sections.mode},
-            "notes": counts.total(),
-            "diseases": [
-                {"label": self.spellings[disease], "notes": counts[disease]} for disease in sorted(counts)
-            ],
-            "stages": stages,
-            "notes_kept": self.learner.notes_kept,
-            "patient_data": self._patient_data(),
-            "exported": self.exported,
-            "calibration": self.calibration and asdict(self.calibration),
-        }
+        return summary(self)
 
     def confirm(
         self,
@@ -174,19 +151,15 @@ class Model:
         **settings: Any,
     ) -> None:
         """Refuse any of these that is given and is not what the model was made with."""
-        own = {"method": self.method, "sections": self.sections.mode, **asdict(self.settings)}
-        chosen = {name: value for name, value in {"method": method, "sections": sections}.items() if value}
-        for name, value in (
-            chosen | (parse_settings(self.method, settings) if method in (None, self.method) else {})
-        ).items():
-            if value != own[name]:
-                raise NososError(
-                    f"The model was made with {name} {own[name]}, not {value}. Leave that out, or start a new model."
-                )
+        given = {name: value for name, value in {"method": method, "sections": sections}.items() if value}
+        if method in (None, self.method):
+            given |= parse_settings(self.method, settings)
+        mend = "Leave that out, or start a new model."
+        for name, value in given.items():
+            if value != (own := self.choices[name]):
+                raise NososError(f"The model was made with {name} {own}, not {value}. {mend}")
         if not self.reader.holds(lexicon, tagger):
-            raise NososError(
-                "The model was made with another lexicon or tagger. Leave that out, or start a new model."
-            )
+            raise NososError(f"The model was made with another lexicon or tagger. {mend}")
 
     def save(self, path: Location) -> None:
         """Replace the model at `path`, all at once. Any other kind of file there is refused."""
@@ -254,33 +227,3 @@ class Model:
             raise NososError(
                 f"The method {self.method} cannot {action}, since it holds no sums. Use {DEFAULT_METHOD}."
             )
-
-    def _patient_data(self) -> str:
-        if self.exported:
-            return "No notes, sums or fingerprints. Its weights still show which words go with which disease."
-        kept = (
-            f"The text of {self.learner.notes_kept:,} notes" if self.learner.notes_kept else "No note's text"
-        )
-        return f"{kept}, a fingerprint of every note, and what was learned from their words. Treat it as patient data."
-
-
-def load(path: Location) -> Model:
-    return Model.restore(store.read(Path(path)))
-
-
-@contextmanager
-def editing(
-    path: Location, method: str | None = None, *, create: bool = True, **choices: Any
-) -> Iterator[Model]:
-    """The model at `path`, or a new one, saved if the block changes it. Other writers wait their turn."""
-    path, choices = Path(path), {name: value for name, value in choices.items() if value is not None}
-    with store.locked(path):
-        if path.exists() or not create:
-            model = load(path)
-            model.confirm(method, **choices)
-        else:
-            model = Model(method or DEFAULT_METHOD, **choices)
-        learner, calibrated = model.learner, model.calibration
-        yield model
-        if model.learner is not learner or model.calibration is not calibrated:
-            model.save(path)

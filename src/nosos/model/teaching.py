@@ -63,8 +63,8 @@ def unteach(model: "Model", lots: Sequence[Lot]) -> tuple[Method, Ledger, Lesson
     stage, lesson = _account(model, intakes)
     if strangers := int((~among(stage.notes, model.ledger.notes)).sum()):
         raise NososError(
-            f"The model never learned {strangers:,} of these {lesson.notes:,} notes, so nothing was forgotten. "
-            "Give only learned notes, each with the text and the diagnosis that it was learned with."
+            f"The model never learned {strangers:,} of these {lesson.notes:,} notes, so none is forgotten. "
+            "Give each note with the text and the diagnosis that it was learned with."
         )
     assert isinstance(model.learner, Additive)
     return model.learner.minus(gone), model.ledger.without_notes(stage.notes), lesson

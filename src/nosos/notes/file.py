@@ -38,7 +38,7 @@ def suffix_of(path: Path) -> str:
 
 class File:
     def __init__(self, path: Path, encoding: str | None = None) -> None:
-        self.path = path
+        self.path = path.absolute()  # a worker on a cluster has another working folder
         self.name = "standard input" if str(path) == "-" else str(path)
         self.suffix = suffix_of(path)
         self._given_encoding = encoding

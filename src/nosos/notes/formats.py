@@ -42,7 +42,7 @@ def open_notes(
     if os.fspath(path) == "":
         raise NososError("The path is empty. Name a file or a folder, or - for standard input.")
     if str(place) != "-" and os.path.isdir(place):  # noqa: PTH112 (Path.is_dir raises on a long name)
-        return Source(str(place), _folder_format(place, wanted, encoding), wanted.extra, commonest)
+        return Source(str(place), _folder_format(place.absolute(), wanted, encoding), wanted.extra, commonest)
     file = File(place, encoding)
     return Source(file.name, _file_format(file, wanted, encoding), wanted.extra, commonest)
 

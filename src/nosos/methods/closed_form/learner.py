@@ -29,16 +29,16 @@ _MARKS = np.array(
 
 
 @dataclass(frozen=True)
-class Settings(protocol.Settings):
+class ClosedFormSettings(protocol.Settings):
     encoder: str | None = None
     bf16: bool = False  # a faster encoder, but forgetting is then exact only on the same kind of processor
 
 
 class ClosedForm:
-    Settings: ClassVar[type[protocol.Settings]] = Settings
+    Settings: ClassVar[type[protocol.Settings]] = ClosedFormSettings
     notes_kept = 0
 
-    def __init__(self, settings: Settings, reader: Reader, state: State | None = None) -> None:
+    def __init__(self, settings: ClosedFormSettings, reader: Reader, state: State | None = None) -> None:
         self._settings, self._reader, self._saved = settings, reader, state
         self._map: Any = map if settings.encoder else on_all_cores  # PyTorch takes all cores by itself
 

@@ -144,7 +144,7 @@ def woodbury(scatter: Array, sketched: Array, precision: Array, ridge_precision:
 
 
 def mean_products(table: Table, diagonal: Array) -> Array:
-    """The products of the diseases' means under a diagonal covariance. Widespread features go through BLAS."""
+    """Products of the diseases' means under a diagonal covariance. Widespread features go through BLAS."""
     scaled = table.means / np.sqrt(diagonal)[table.rows]
     means = sparse.csr_array((scaled, table.columns, table.bounds), (len(diagonal), len(table.notes)))
     widespread = np.diff(table.bounds) > 4 + len(table.notes) // 16
@@ -157,14 +157,14 @@ def mean_products(table: Table, diagonal: Array) -> Array:
 
 
 def ridge_mixing(separation: Array, notes: Array) -> Array:
-    """Turns discriminant scores into those of a ridge regression that leans a little toward rare diseases."""
+    """Turns discriminant scores into those of a ridge regression that leans toward rare diseases."""
     return np.linalg.inv(
         separation + np.diag(1 / (notes ** (1 - LEAN_TO_RARE) * notes.mean() ** LEAN_TO_RARE))
     )
 
 
 def naive_bayes(table: Table, weight: Array) -> tuple[Array, Array]:
-    """Log-likelihood ratios against all notes: each entry's gain, and each disease's where it has no entry."""
+    """Log-likelihood ratios against all notes: each entry's gain, and each disease's with no entry."""
     masses = np.bincount(table.columns, table.sums * weight[table.rows], len(table.notes))
     total = max(masses.sum(), 1e-12)
     scale = BAYES_WEIGHT * table.notes.sum() / total
@@ -174,7 +174,7 @@ def naive_bayes(table: Table, weight: Array) -> tuple[Array, Array]:
 
 
 def wave_ridge(sums: Sums) -> tuple[Array, Array]:
-    """The encoder's channel is small enough for its full covariance. Gives weights, and each mean's own score."""
+    """Weights, and each mean's own score. The encoder's channel is small enough for a full covariance."""
     notes = sums.notes.astype(float)
     means = sums.waves.T / (WAVE_GRID * notes)
     scatter = scatter_about(means, notes, sums.wave_gram, WAVE_GRID)

@@ -137,12 +137,13 @@ def unpacked(triangle: Array, size: int) -> Array:
 
 
 def _packed(square: Array) -> Array:
-    return np.rint(square[~np.tri(len(square), k=-1, dtype=bool)]).astype(np.int64)
+    triangle: Array = np.rint(square[~np.tri(len(square), k=-1, dtype=bool)]).astype(np.int64)
+    return triangle
 
 
 @kernel_of(lambda features, *_: 4 * len(features))
 def _sorted_entries(features: Array, values: Array, bounds: Array, columns: Array, order: Array) -> Array:
-    """Feature, disease and value in one number. Notes come by disease, so a radix sort of features is enough."""
+    """Feature, disease and value in one number. Notes come by disease, so a radix sort of features does."""
     entries, spare = np.empty(len(features), np.int64), np.empty(len(features), np.int64)
     size = 0
     for note in order:
@@ -152,12 +153,12 @@ def _sorted_entries(features: Array, values: Array, bounds: Array, columns: Arra
             size += 1
     for shift in range(DISEASE_BITS + _VALUE_BITS, DISEASE_BITS + _VALUE_BITS + FEATURE_BITS, 11):
         starts = np.zeros(2049, np.int64)
-        for entry in entries:
-            starts[(entry >> shift & 2047) + 1] += 1
+        for packed in entries:
+            starts[(packed >> shift & 2047) + 1] += 1
         starts = np.cumsum(starts)
-        for entry in entries:
-            spare[starts[entry >> shift & 2047]] = entry
-            starts[entry >> shift & 2047] += 1
+        for packed in entries:
+            spare[starts[packed >> shift & 2047]] = packed
+            starts[packed >> shift & 2047] += 1
         entries, spare = spare, entries
     return entries
 
@@ -200,7 +201,9 @@ def _gram(features: Array, values: Array, bounds: Array) -> Array:
             while first < stop and buckets[first] < last:
                 bucket, value = np.int64(buckets[first]), np.int64(filled[first])
                 row = np.uint64(bucket * (2 * BUCKETS - bucket - 1) // 2)
-                for second in range(np.uint64(first), np.uint64(stop)):  # unsigned, to skip checks for wrapping
+                for second in range(
+                    np.uint64(first), np.uint64(stop)
+                ):  # unsigned, to skip checks for wrapping
                     gram[row + buckets[second]] += value * filled[second]
                 first += 1
             cursors[note] = first

@@ -37,9 +37,17 @@ class Weights:
     def scores(self, vectors: Vectors) -> tuple[Array, Array]:
         """Each note's score for each disease, and the share of its words that are known."""
         rows = _rows_of(vectors.features, self.features, self._directory)
-        parts = self.places, self.written, self.bounds, self.columns, self.entries, self.loadings, self.buckets
+        parts = (
+            self.places,
+            self.written,
+            self.bounds,
+            self.columns,
+            self.entries,
+            self.loadings,
+            self.buckets,
+        )
         ridge, direct, familiarity = _scores(*vectors, rows, *parts, self.absence)
-        return ridge @ self.mixing + direct, familiarity
+        return _mixed(ridge, self.mixing, direct), familiarity
 
     def alone(self, features: Array, values: Array) -> Iterator[Array]:
         """Each feature's part of the scores, a block of features at a time."""
@@ -58,7 +66,13 @@ class Weights:
         """The weights of these features alone, which must include all that are written out."""
         rest = self._entries_only_of(kept)
         bounds = rest.bounds[np.append(kept, True)]
-        return replace(rest, features=self.features[kept], bounds=bounds, places=self.places[kept], loadings=self.loadings[kept])
+        return replace(
+            rest,
+            features=self.features[kept],
+            bounds=bounds,
+            places=self.places[kept],
+            loadings=self.loadings[kept],
+        )
 
     def _entries_only_of(self, kept: Array) -> Self:
         sizes = np.diff(self.bounds)
@@ -137,3 +151,16 @@ def _scores(
             direct[note, column] += mass * absence[column]
         familiarity[note] = known_words / max(words, 1)
     return ridge, direct, familiarity
+
+
+@kernel_of(lambda ridge, mixing, _: int(np.count_nonzero(ridge)) * len(mixing) // 4)
+def _mixed(ridge: Array, mixing: Array, scores: Array) -> Array:
+    """Adds `ridge @ mixing`. BLAS would start threads that fight ours, and round by the batch's size."""
+    for first in range(0, len(ridge), 16):
+        for source in range(len(mixing)):
+            for note in range(first, min(first + 16, len(ridge))):
+                if ridge[note, source]:
+                    amount, total, row = ridge[note, source], scores[note], mixing[source]
+                    for column in range(len(row)):
+                        total[column] += amount * row[column]
+    return scores

@@ -1,0 +1,222 @@
+from dataclasses import fields
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import nosos
+from nosos import compiled
+from nosos.entities.reader import Reader
+from nosos.methods.closed_form import solve as solving
+from nosos.methods.closed_form.learner import ClosedForm, ClosedFormSettings, read_features
+from nosos.methods.closed_form.sums import (
+    BUCKETS,
+    DISEASE_BITS,
+    DISEASE_MASK,
+    Sums,
+    bucket_of,
+    sign_of,
+    unpacked,
+)
+from nosos.methods.protocol import Batch
+from nosos.text.features import GRID
+
+READER = Reader()
+WORDS = [
+    "no",
+    "fever",
+    "cough",
+    "rash",
+    "mother had",
+    "咳嗽",
+    "无",
+    "发热",
+    "3",
+    ",",
+    "\n",
+    "wheezing",
+    "pain.",
+]
+NOTES = st.lists(
+    st.tuples(
+        st.lists(st.sampled_from(WORDS), min_size=1, max_size=8).map(" ".join), st.sampled_from("abcde")
+    ),
+    min_size=1,
+    max_size=12,
+)
+
+
+def sums_of(notes):
+    texts, diseases = zip(*notes, strict=True)
+    return Sums.of(read_features(texts, READER).vectors, diseases, np.empty((len(texts), 0)))
+
+
+def assert_same(first, second):
+    for field in fields(first):
+        assert np.array_equal(getattr(first, field.name), getattr(second, field.name)), field.name
+
+
+def taught(*stages, **choices):
+    model = nosos.Model(**choices)
+    for stage in stages:
+        model.learn(*zip(*stage, strict=True))
+    return model
+
+
+@given(NOTES, NOTES)
+def test_sums_add_in_any_order_and_subtract_to_the_bit(first, second):
+    together = sums_of(first + second)
+    assert_same(sums_of(first).plus(sums_of(second)), together)
+    assert_same(sums_of(second).plus(sums_of(first)), together)
+    assert_same(together.plus(sums_of(second), -1), sums_of(first))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_ten_stages_their_reverse_and_one_batch_answer_alike(english, chinese, seed):
+    rng = np.random.default_rng(seed)
+    notes = [*zip(english.texts + chinese.texts, english.labels + chinese.labels, strict=True)]
+    notes = [notes[row] for row in rng.permutation(len(notes))]
+    test, train = [text for text, _ in notes[:60]], notes[60:]
+    if seed % 2:
+        train.sort(key=lambda note: note[1])
+    cuts = [0, *np.sort(rng.choice(np.arange(1, len(train)), 9, replace=False)), len(train)]
+    stages = [train[cuts[n] : cuts[n + 1]] for n in range(10)]
+    at_once = taught(train).diagnose(test, top=24)
+    assert taught(*stages).diagnose(test, top=24) == at_once
+    assert taught(*reversed(stages)).diagnose(test, top=24) == at_once
+
+
+def test_the_sums_are_those_of_the_vectors(english):
+    vectors = read_features(english.texts[:50], READER).vectors
+    sums = sums_of(zip(english.texts[:50], english.labels[:50], strict=True))
+    rows, values = np.repeat(np.arange(50), np.diff(vectors.bounds)), vectors.values.astype(float)
+    np.testing.assert_allclose(np.bincount(rows, values**2), GRID**2, rtol=1e-3)
+    sketches = np.zeros((50, BUCKETS))
+    np.add.at(sketches, (rows, bucket_of(vectors.features)), sign_of(vectors.features) * values)
+    assert np.array_equal(unpacked(sums.gram, BUCKETS), np.tril(sketches.T @ sketches))
+    for key, totals in list(zip(sums.keys, sums.totals, strict=True))[::40]:
+        of_disease = np.array(english.labels)[rows] == sums.diseases[key & DISEASE_MASK]
+        own = values[of_disease & (vectors.features == key >> DISEASE_BITS)]
+        assert totals.tolist() == [len(own), own.sum(), own @ own]
+
+
+def test_woodbury_solves_the_covariance_that_it_stands_for(english):
+    sums = sums_of(zip(english.texts[:60:4], english.labels[:60:4], strict=True))
+    table = solving.Table(sums)
+    rng, size = np.random.default_rng(0), len(table.features)
+    diagonal, shares = rng.uniform(1, 2, size), solving.bucket_shares(table.features, rng.random(size))
+    scatter = solving.scatter_about(
+        table.sketched_means(sign_of(table.features)), table.notes, sums.gram, GRID
+    )
+    precision = solving.bucket_precision(table.features, shares, diagonal)
+    spread, means = np.zeros((size, BUCKETS)), np.zeros((size, 3))
+    spread[np.arange(size), bucket_of(table.features)], means[table.rows, table.columns] = shares, table.means
+    between = scatter + scatter.T - np.diag(scatter.diagonal())
+    taken = solving.woodbury(scatter, table.sketched_means(shares / diagonal), precision, precision)
+    expected = np.linalg.solve(np.diag(diagonal) + spread @ between @ spread.T, means)
+    np.testing.assert_allclose((means - spread @ taken) / diagonal[:, None], expected, atol=1e-6)
+
+
+def test_written_out_rows_score_as_the_parts_do(english, monkeypatch):
+    sums = sums_of(zip(english.texts, english.labels, strict=True))
+    vectors, written = read_features(english.texts[:20], READER).vectors, solving.solve(sums)
+    monkeypatch.setattr(solving, "WRITTEN_CELLS", 0)
+    in_parts = solving.solve(sums)
+    assert len(written.written) > 100 and len(in_parts.written) == 0
+    np.testing.assert_allclose(written.scores(vectors)[0], in_parts.scores(vectors)[0], atol=1e-6)
+
+
+def test_interpreted_and_compiled_loops_agree_to_the_bit(english, chinese, monkeypatch):
+    notes = [
+        *zip(english.texts[::40] + chinese.texts[::40], "abc" * 4, strict=True),
+        ("ﬁbrosis 😀 ＣＴ", "a"),
+    ]
+    results = []
+    for seconds in (0, np.inf):
+        monkeypatch.setattr(compiled, "INTERPRETED_SECONDS", seconds)
+        monkeypatch.setattr(compiled, "INTERPRETED_ITEMS", np.inf)
+        monkeypatch.setattr(compiled, "_seconds_interpreted", 0)
+        results.append((sums_of(notes), taught(notes).probabilities(english.texts[1:3])))
+    assert_same(results[0][0], results[1][0])
+    assert np.array_equal(results[0][1], results[1][1])
+
+
+def test_contributions_add_up_to_the_score(english):
+    learner = ClosedForm(ClosedFormSettings(), READER).learn([Batch(english.texts, english.labels)])
+    note = "No fever. Wheeze, wheeze and cough for 3 days; mother had gout."
+    scores = learner._weights.scores(read_features([note], READER).vectors)[0][0]
+    totals = [sum(clue.weight for clue in clues) for clues in learner.explain(note, range(12))]
+    np.testing.assert_allclose(totals, scores, atol=1e-9)
+
+
+FINDINGS = [
+    *[(f"{n} chest pain and sweating", "infarct") for n in ("has", "reports", "sudden", "severe")],
+    *[(f"{n} asthma and wheeze", "asthma") for n in ("has", "reports", "known", "severe")],
+    *[(f"{n} itchy rash", "eczema") for n in ("has", "reports", "dry", "severe")],
+    *[(f"{n}胸痛、大汗", "心梗") for n in ("有", "突发", "持续", "诉")],
+    *[(f"{n}哮喘、喘息", "哮喘") for n in ("有", "突发", "持续", "诉")],
+    *[(f"{n}皮疹瘙痒", "湿疹") for n in ("有", "突发", "持续", "诉")],
+]
+
+
+@pytest.mark.parametrize(
+    ("stated", "not_stated", "disease"),
+    [
+        ("Has chest pain. Rash.", "Denies chest pain. Rash.", "infarct"),
+        ("Has fever, chest pain and sweating. Rash.", "No fever, chest pain or sweating. Rash.", "infarct"),
+        ("Chest pain: yes\nRash: yes", "Chest pain: no\nRash: yes", "infarct"),
+        ("Patient has asthma. Rash.", "Mother had asthma. Rash.", "asthma"),
+        ("Rash. Today wheeze developed.", "Rash. Return if wheeze develops.", "asthma"),
+        ("有发热、胸痛、大汗。皮疹。", "无发热、胸痛、大汗。皮疹。", "心梗"),
+        ("患者有哮喘。皮疹。", "父亲有哮喘。皮疹。", "哮喘"),
+    ],
+)
+def test_an_absent_finding_is_no_evidence(stated, not_stated, disease, findings_model):
+    column = findings_model.diseases.index(disease)
+    with_it, without_it = findings_model.probabilities([stated, not_stated])[:, column]
+    assert with_it > 2 * without_it
+    assert findings_model.diagnose(not_stated).diagnoses[0].label in ("eczema", "湿疹")
+
+
+@pytest.fixture(scope="module")
+def findings_model():
+    return taught(FINDINGS)
+
+
+@pytest.mark.parametrize(
+    ("written", "plain"),
+    [
+        ("ＣＴ示肺部阴影", "CT示肺部阴影"),
+        ("頭暈兩週，伴噁心", "头晕两周,伴恶心"),
+        ("cafe\u0301 ﬁbrosis", "CAFÉ fibrosis"),
+    ],
+)
+def test_spellings_that_mean_the_same_have_the_same_features(written, plain):
+    assert_same(sums_of([(written, "a")]), sums_of([(plain, "a")]))
+
+
+def test_line_breaks_and_chinese_characters_part_words():
+    tokens = read_features(["history\nasthma", "患者咳嗽三天伴发热"], READER).tokens
+    assert np.diff(tokens.bounds).tolist() == [3, 9]
+
+
+def test_an_export_has_no_feature_of_only_one_note(findings_model):
+    small = findings_model.export()
+    assert findings_model.diagnose("dry").diagnoses and not small.diagnose("dry").diagnoses
+    assert not [name for name in small.state().tensors if "sums" in name or "ledger" in name]
+
+
+def test_the_encoder_channel_counts_and_stays_exact(english, tiny_encoder, tmp_path):
+    notes, choices = [*zip(english.texts, english.labels, strict=True)][::6], {"encoder": tiny_encoder}
+    whole, part = taught(notes, **choices), taught(notes[:25], **choices)
+    merged = nosos.merge([part, taught(notes[25:], **choices)])
+    assert_same(merged.learner._sums, whole.learner._sums)
+    merged.forget(*zip(*notes[25:], strict=True))
+    assert_same(merged.learner._sums, part.learner._sums)
+    whole.save(tmp_path / "model.nosos")
+    texts = english.texts[1:4]
+    assert np.array_equal(
+        nosos.load(tmp_path / "model.nosos").probabilities(texts), whole.probabilities(texts)
+    )
+    assert not np.allclose(whole.probabilities(texts), taught(notes).probabilities(texts), atol=0.01)
