@@ -24,8 +24,11 @@ TRANSFORMER = {"encoder": "sentence-transformers/all-MiniLM-L6-v2", "window": 12
 
 def run(folder: Path, method: str, **settings: Any) -> dict[str, float]:
     train, test = (nosos.read_notes(folder / f"{part}.csv") for part in ("train", "test"))
-    brief = {"entm": {"steps": 1}, "transformer": {"epochs": 1}}.get(method, {"sweeps": 1})
-    nosos.Model(method, **settings | brief).learn(train.texts[:40], train.labels[:40])
+    # A brief run loads the libraries and the compiled loops.
+    brief, size = {"entm": ({"steps": 1}, 300), "transformer": ({"epochs": 1}, 16)}.get(
+        method, ({"sweeps": 1}, 300)
+    )
+    nosos.Model(method, **settings | brief).learn(train.texts[:size], train.labels[:size])
     model, started = nosos.Model(method, **settings), time.process_time()
     model.learn(train.texts, train.labels)
     scores = {"seconds": time.process_time() - started}

@@ -16,6 +16,12 @@ import pytest
 TOKEN = "a-long-enough-secret"
 
 
+@pytest.fixture(autouse=True)
+def own_environment(monkeypatch):
+    """The command changes it."""
+    monkeypatch.setattr(os, "environ", {**os.environ, "NOSOS_TOKEN": ""})
+
+
 @contextmanager
 def command(*arguments, token=""):
     """Yields the address, and a list that holds all that was printed once Ctrl+C has stopped the server."""

@@ -23,6 +23,7 @@ def serve(
     key: Annotated[Path | None, Option(metavar="FILE", help="The certificate's private key.")] = None,
 ) -> None:
     """Serve a page, a JSON API and CDS Hooks, and move to the new model whenever MODEL changes."""
+    os.environ["HF_HUB_OFFLINE"] = "1"  # a server fetches nothing, not even a model's encoder
     with needs_extra("server", "nosos serve"):
         from nosos.server import listening
 

@@ -9,8 +9,8 @@ from typing import Any, ParamSpec
 
 import matplotlib.style
 from markupsafe import Markup
-from matplotlib import cycler
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 P = ParamSpec("P")
 

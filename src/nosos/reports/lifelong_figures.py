@@ -89,8 +89,11 @@ def entity_panels(chart: Mapping[str, Any]) -> Figure:
     for place, (stage, points) in enumerate(zip(chart["stages"], np.array(chart["points"]), strict=True), 1):
         axes = figure.add_subplot(rows, 2, place, title=f"After stage {stage}", xticks=[], yticks=[])
         axes.set(xlim=(-extent[0], extent[0]), ylim=(-extent[1], extent[1]))
+        x, y = points.T
         dots = {
-            short(name): axes.scatter(*points[diseases == name].T, s=14, alpha=0.75, linewidths=0)
+            short(name): axes.scatter(
+                x[diseases == name], y[diseases == name], s=14, alpha=0.75, linewidths=0
+            )
             for name in dict.fromkeys(diseases)
         }
         named: list[Any] = []

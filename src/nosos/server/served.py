@@ -2,6 +2,7 @@
 
 import json
 import threading
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -58,7 +59,10 @@ class Follower:
             self.served = Served.load(self._path)
         except Exception as error:
             self.up_to_date = False
-            cause = error if isinstance(error, NososError | OSError) else type(error).__name__
+            cause = str(error)
+            if not isinstance(error, NososError | OSError):  # its message could quote what the model holds
+                traceback.print_tb(error.__traceback__)
+                cause = type(error).__name__
             self._say(f"Still serving the earlier model, since {self._path} cannot be used: {cause}")
         else:
             self.up_to_date = True

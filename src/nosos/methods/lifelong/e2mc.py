@@ -49,7 +49,7 @@ class E2MC(Replay):
             return
         for layer in self._layers:
             layer.requires_grad_(True)
-        drift(self.network.align(self._encoded), self._previous[self._chosen]).backward()
+        torch.autograd.backward(drift(self.network.align(self._encoded), self._previous[self._chosen]))
         self._aligner.step()
         for layer in self._layers:
             layer.requires_grad_(False).grad = None

@@ -44,10 +44,8 @@ class NoteEncoder:
 
     def state(self, min_notes: int = 1) -> State:
         weights = tensors_of(self.network)
-        (tokens, token_rows), (entities, entity_rows) = (
-            self.tokens.state(min_notes),
-            self.entities.state(min_notes),
-        )
+        tokens, token_rows = self.tokens.state(min_notes)
+        entities, entity_rows = self.entities.state(min_notes)
         weights["context.embeddings"] = weights["context.embeddings"][token_rows]
         weights["entities.embeddings"] = weights["entities.embeddings"][entity_rows]
         return State.of(tokens=tokens, entities=entities, network=State({}, weights))
@@ -93,10 +91,8 @@ class NoteEncoder:
         known = standardised(known)
         _add_rows(self.network.context, tokens, known, random)
         _add_rows(self.network.entities, entities, self._from_tokens(entities) | known, random)
-        weights = self.network.classifier.weights
-        self.network.classifier.weights = extended(
-            weights, torch.zeros(diseases - len(weights), weights.shape[1])
-        )
+        known_diseases, features = (weights := self.network.classifier.weights).shape
+        self.network.classifier.weights = extended(weights, torch.zeros(diseases - known_diseases, features))
 
     def _from_tokens(self, entities: list[str]) -> dict[str, Array]:
         """As fastText builds a word from its pieces, a sub-entity starts from its tokens."""

@@ -15,7 +15,7 @@ from nosos.methods.protocol import Clue
 from nosos.text.tokens import tokenize
 from nosos.text.words import Segmenter
 
-FADES = (0.25, 0.75)
+FADES = (0.25, 0.75)  # where gradients are taken, on the way from no embedding to the real one
 
 
 def clues(encoder: NoteEncoder, text: str, columns: Sequence[int]) -> list[list[Clue]]:
@@ -68,7 +68,7 @@ def _shares(network: Network, inputs: Inputs, directions: Tensor) -> tuple[Array
 def _stretches(text: str, entities: Array) -> Array:
     """The entities and the words that touch none, in order."""
     tokens = tokenize([text])
-    words = Segmenter(()).words([text], tokens)
+    words = Segmenter(lambda: ()).words([text], tokens)
     spans = [tuple(span) for span in entities.tolist()]
     spans += zip(tokens.starts[words.firsts].tolist(), tokens.ends[words.lasts].tolist(), strict=True)
     taken, kept = np.zeros(len(text), bool), []

@@ -66,7 +66,7 @@ class Projecting(Lifelong):
             )
         tables = self.weights().values()
         for weights, part in zip(
-            tables, gradient.split([weights.numel() for weights in tables]), strict=True
+            tables, torch.split(gradient, [weights.numel() for weights in tables]), strict=True
         ):
             weights.grad = part.view_as(weights)
 

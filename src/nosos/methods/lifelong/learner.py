@@ -75,20 +75,15 @@ class Lifelong(Strategy):
 
         order, rounds = take_turns(labels, random)
         held_out = hold_out(rounds) & self.settings.fit_temperature
-        new = Memory(
-            [notes.texts[note] for note in order],
-            labels[order].tolist(),
-            [self.stage] * len(order),
-            held_out.tolist(),
-        )
+        texts = [notes.texts[note] for note in order]
+        new = Memory(texts, labels[order].tolist(), [self.stage] * len(texts), held_out.tolist())
         at_hand = self.memory + new
         self.train(self._lesson(at_hand.where(held_out=False), random))
         self.memory += new.first(self.notes_to_keep(len(order)))
         self.stage += 1
         if (unseen := at_hand.where(held_out=True)).texts:
-            self.temperature = best_temperature(
-                self._assess(unseen.texts)[0], np.array(unseen.labels), self.counts
-            )
+            scores, _ = self._assess(unseen.texts)
+            self.temperature = best_temperature(scores, np.array(unseen.labels), self.counts)
 
     def _lesson(self, notes: Memory, random: np.random.Generator) -> Lesson:
         passages = thinned(self.encoder.read(notes.texts))
@@ -113,9 +108,8 @@ class Lifelong(Strategy):
         _, firsts, pieces = np.unique(examples.notes, return_index=True, return_counts=True)
         scores = np.add.reduceat(self.scores(examples).cpu().double().numpy(), firsts) / pieces[:, None]
         words = [rows[passage.words] for rows, passage in zip(examples.context, passages, strict=True)]
-        met, total = np.add.reduceat(
-            np.array([((rows != UNKNOWN).sum(), len(rows)) for rows in words]), firsts
-        ).T
+        met = np.bincount(examples.notes, [(rows != UNKNOWN).sum() for rows in words])
+        total = np.bincount(examples.notes, [len(rows) for rows in words])
         return scores, met / np.maximum(total, 1)
 
     def explain(self, text: str, columns: Sequence[int]) -> list[list[protocol.Clue]]:
@@ -126,10 +120,8 @@ class Lifelong(Strategy):
         """For each note's first passage: its sub-entities, and their states after the alignment layer."""
         firsts = {passage.note: passage for passage in reversed(self.encoder.read(texts))}
         passages = list(reversed(firsts.values()))
-        rows, channel = (
-            self.encoder.examples(passages).inputs(np.arange(len(texts))).entities,
-            self.network.entities,
-        )
+        rows = self.encoder.examples(passages).inputs(np.arange(len(texts))).entities
+        channel = self.network.entities
         states = channel.align(channel(channel.embed(rows), rows != PADDING)).cpu().numpy()
         names = [passage.entities.names for passage in passages]
         return [(own, states[: len(own), note]) for note, own in enumerate(names)]

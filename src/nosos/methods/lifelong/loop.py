@@ -106,7 +106,7 @@ class Strategy:
 
     def backward(self, lesson: Lesson, batch: Array) -> None:
         """Leave the direction of the next step in the weights' gradients."""
-        self.loss(lesson.examples.inputs(batch)).backward()
+        torch.autograd.backward(self.loss(lesson.examples.inputs(batch)))
 
     def after_step(self) -> None:
         """Called once the weights have moved."""

@@ -42,7 +42,7 @@ class Memory:
         return self.texts, self.labels, self.stages, self.held_out
 
     def state(self) -> State:
-        tensors = {
+        tensors: dict[str, Array] = {
             "text": np.frombuffer("".join(self.texts).encode("utf-8", "surrogatepass"), np.uint8),
             "lengths": np.array(list(map(len, self.texts)), np.int64),
             "labels": np.array(self.labels, np.int64),

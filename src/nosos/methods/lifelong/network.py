@@ -52,8 +52,8 @@ class Channel(nn.Module):
     def embed(self, rows: Tensor) -> Tensor:
         if not self.training:
             return functional.embedding(rows, self.embeddings)
-        hidden = torch.rand(rows.shape, device=rows.device) < self.settings.symbol_dropout
-        return functional.embedding(rows.masked_fill(hidden, UNKNOWN), self.embeddings)
+        dropped = torch.rand(rows.shape, device=rows.device) < self.settings.symbol_dropout
+        return functional.embedding(rows.masked_fill(dropped, UNKNOWN), self.embeddings)
 
     def forward(self, vectors: Tensor, real: Tensor) -> Tensor:
         """Both directions meet the padding last, so it changes nothing and the fused kernel can be used."""
@@ -93,9 +93,8 @@ class Network(nn.Module):
         if not real.any():
             return context.new_zeros(len(rows), *context.shape)
         states: Tensor = self.entities(self.entities.embed(rows), real)
-        return (
-            states * (attend(states, context, real) if self.settings.attention else evenly(real))[..., None]
-        )
+        attention = attend(states, context, real) if self.settings.attention else evenly(real)
+        return states * attention[..., None]
 
     def encode(self, inputs: Inputs) -> Tensor:
         """h^c beside h^s."""

@@ -22,7 +22,8 @@ def sampling_bias(lesson: Lesson, counts: Array, interval: int) -> Array:
         np.bincount(lesson.examples.labels[part], minlength=len(counts)) / max(len(part), 1)
         for part in (lesson.new, lesson.old)
     )
-    return np.log((new + old / interval + 1e-9) * counts.sum() / counts)
+    bias: Array = np.log((new + old / interval + 1e-9) * counts.sum() / counts)
+    return bias
 
 
 class Replay(Lifelong):
@@ -48,5 +49,5 @@ class Replay(Lifelong):
         inputs = [lesson.examples.inputs(part) for part in batches]
         encoded = torch.cat([self.network.encode(part) for part in inputs])
         labels = torch.cat([part.labels for part in inputs])
-        functional.cross_entropy(self.network.score(encoded) + self._bias, labels).backward()
+        torch.autograd.backward(functional.cross_entropy(self.network.score(encoded) + self._bias, labels))
         return np.concatenate(batches), encoded.detach()

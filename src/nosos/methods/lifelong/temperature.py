@@ -13,7 +13,9 @@ _PRIOR_WEIGHT = 2.0
 
 def hold_out(rounds: Array) -> Array:
     """Every eighth note of each disease, up to about 48 a stage. A rare disease gives none."""
-    return (rounds % ONE_IN == ONE_IN - 1) & (np.arange(len(rounds)) < FROM_THE_FIRST)
+    held_out: Array = rounds % ONE_IN == ONE_IN - 1
+    held_out[FROM_THE_FIRST:] = False
+    return held_out
 
 
 def best_temperature(scores: Array, labels: Array, counts: Array) -> float:
