@@ -173,9 +173,9 @@ def test_notes_come_from_standard_input(ward):
 @pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
 def test_a_terminal_gets_highlighted_evidence(ward):
     ours, theirs = os.openpty()
-    command = [sys.executable, "-m", "nosos", "diagnose", ward, "--explain", "--note", "bad fever"]
+    command = [sys.executable, "-m", "nosos", "diagnose", ward, "--explain", "--note", "odd fever"]
     subprocess.run(command, stdout=theirs, check=True)
-    assert "bad \x1b[32m\x1b[1mfever\x1b[0m" in os.read(ours, 10_000).decode()
+    assert "odd \x1b[32m\x1b[1mfever\x1b[0m" in os.read(ours, 10_000).decode()
     os.close(ours)
     os.close(theirs)
 

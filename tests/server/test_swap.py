@@ -67,7 +67,9 @@ def test_a_file_that_is_still_being_copied_is_left_alone(serve, small):
 
 def test_the_new_model_may_be_of_another_method(serve, small):
     server, neural = serve(small), nosos.Model("e2mc", dimensions=8, hidden=8, min_steps=2, epochs=1)
-    neural.learn(["wheeze at night", "wheeze and cough", "burning rash", "rash"], ["Asthma"] * 2 + ["Zoster"] * 2)
+    neural.learn(
+        ["wheeze at night", "wheeze and cough", "burning rash", "rash"], ["Asthma"] * 2 + ["Zoster"] * 2
+    )
     neural.save(server.path)
     settle(server)
     assert labels(server) == {"Asthma", "Zoster"}
