@@ -3,28 +3,22 @@
 Every measurement has a process of its own, for its peak memory. Needs `pip install fasttext-wheel`.
 """
 
-import argparse
-import csv
-import multiprocessing
-import os
 import resource
-import subprocess
 import sys
-import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
 from peers import CONTENDERS
-from sets import SETS, read, recombined, stages
+from processes import NOSOS, apart, run_parts, timed
+from sets import SETS, read, recombined, stages, write
 
 import nosos
 from nosos.cli.output import print_table
 from nosos.metrics import accuracy, macro_f1
 
 PEERS = [sys.executable, str(Path(__file__).with_name("peers.py"))]
-NOSOS = [sys.executable, "-m", "nosos"]
+ENGLISH, MULTILINGUAL = "all-MiniLM-L6-v2", "paraphrase-multilingual-MiniLM-L12-v2"
 
 
 def short_notes(data, count=200_000):
@@ -49,35 +43,16 @@ def measure(name, data, inputs):
     learned = time.perf_counter()
     guesses = [ranked[0] if ranked else "" for ranked in contender.diagnose(test[0])]
     seconds = learned - started, time.perf_counter() - learned
-    return (
-        accuracy(test[1], guesses),
-        macro_f1(test[1], guesses),
-        *seconds,
-        megabytes(resource.getrusage(resource.RUSAGE_SELF)),
-    )
-
-
-def megabytes(usage):
-    return usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    return accuracy(test[1], guesses), macro_f1(test[1], guesses), *seconds, peak
 
 
 def compare(data, cases):
     rows = []
     for case, inputs in cases.items():
         for name in CONTENDERS:
-            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-                right, f1, learning, diagnosing, memory = pool.submit(measure, name, data, inputs).result()
-            rows.append(
-                [
-                    case,
-                    name,
-                    f"{right:.3f}",
-                    f"{f1:.3f}",
-                    f"{learning:.2f}",
-                    f"{diagnosing:.2f}",
-                    f"{memory:.0f}",
-                ]
-            )
+            scores = apart(measure, name, data, inputs)
+            rows.append([case, name, *map(format, scores, [".3f", ".3f", ".2f", ".2f", ".0f"])])
     print_table(["notes", "learner", "accuracy", "macro-F1", "learn s", "diagnose s", "peak MB"], rows)
 
 
@@ -91,11 +66,11 @@ def scale(data, _):
     compare(data, {"200,000 short": short_notes, "10,705 long": long_notes})
 
 
-def staged(data, scratch, **choices):
+def staged(data, scratch):
     """In five stages. The differential is calibrated on half the test notes and scored on the rest."""
     rows = []
     for name in SETS:
-        model, (texts, labels) = nosos.Model(**choices), read(data, name, "test")
+        model, (texts, labels) = nosos.Model(), read(data, name, "test")
         for stage in stages(*read(data, name), 5):
             model.learn(*stage)
         scores, small = nosos.evaluate(model, texts, labels), model.export()
@@ -125,34 +100,47 @@ def staged(data, scratch, **choices):
         "export MB",
         "export accuracy",
     ]
+    _print_with_mean(header, rows)
+
+
+def doubt(data, _):
+    """How many notes a model of the Chinese set calls uncertain."""
+    model = nosos.Model()
+    model.learn(*read(data, "haodf40"))
+    results = {name: model.diagnose(read(data, name, "test")[0]) for name in SETS}
+    shares = {name: np.mean([result.uncertain for result in own]) for name, own in results.items()}
+    print_table(["notes", "uncertain"], ([name, f"{share:.1%}"] for name, share in shares.items()))
+
+
+def encoder(data, _):
+    """In five stages, with a sentence encoder as the second channel."""
+    rows = []
+    for name in SETS:
+        chosen = MULTILINGUAL if name in ("haodf40", "rumedtop3") else ENGLISH
+        model, started = (
+            nosos.Model(encoder=f"sentence-transformers/{chosen}", bf16=True),
+            time.process_time(),
+        )
+        for stage in stages(*read(data, name), 5):
+            model.learn(*stage)
+        learning, scores = time.process_time() - started, nosos.evaluate(model, *read(data, name, "test"))
+        rows.append([scores["accuracy"], scores["macro_f1"], scores["ece"], learning])
+    _print_with_mean(["accuracy", "macro-F1", "ECE", "learn CPU s"], rows)
+
+
+def _print_with_mean(header, rows):
     named = zip([*SETS, "mean"], [*rows, np.mean(rows, axis=0)], strict=True)
     print_table(["notes", *header], ([name, *(f"{value:.3f}" for value in row)] for name, row in named))
 
 
-def timed(*command):
-    """Seconds and peak megabytes of a whole process."""
-    started = time.perf_counter()
-    process = subprocess.Popen(
-        [str(word) for word in command], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"Failed: {command}")
-    return time.perf_counter() - started, megabytes(usage)
-
-
-def write(path, parts):
-    with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(["id", "text", "label"])
-        for part in parts:
-            writer.writerows(zip(range(len(part[0])), *part, strict=True))
-    return path
-
-
 def commands(data, scratch):
-    """Whole processes, from file to file, on haodf40. One note is the best of five."""
-    train, test = (data / "haodf40" / f"{part}.csv" for part in ("train", "test"))
+    """Whole processes, from file to file, on 200,000 short notes. The peers retrain to add notes."""
+    notes, unseen = short_notes(data)
+    more = recombined(*read(data, "haodf40"), 1_000, seed=2)
+    train, test, added, both = (
+        write(scratch / f"{number}.csv", parts)
+        for number, parts in enumerate([[notes], [unseen], [more], [notes, more]])
+    )
     rows = []
     for name in CONTENDERS:
         program, model = NOSOS if name == "nosos" else [*PEERS, name], scratch / name
@@ -160,8 +148,9 @@ def commands(data, scratch):
         runs.append(
             min(timed(*program, "diagnose", model, "--note", "咳嗽三天，喉咙痛，无发热") for _ in range(5))
         )
-        rows.append([name, *(f"{seconds:.2f}" for seconds, _ in runs), f"{runs[-1][1]:.0f}"])
-    print_table(["learner", "learn s", "diagnose s", "one note s", "its peak MB"], rows)
+        runs.append(timed(*program, "learn", model, added if name == "nosos" else both))
+        rows.append([name, *(f"{seconds:.2f} s, {peak:,.0f} MB" for seconds, peak in runs)])
+    print_table(["learner", "learn", "diagnose", "one note, best of 5", "add 1,000 notes"], rows)
 
 
 def growth(data, scratch):
@@ -176,14 +165,5 @@ def growth(data, scratch):
     print_table(["notes", "seconds", "peak MB"], rows)
 
 
-PARTS = {part.__name__: part for part in (sets, staged, scale, commands, growth)}
-
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="holds a folder for each set, with train.csv and test.csv")
-    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; by default all")
-    arguments = parser.parse_args()
-    for part in arguments.parts or PARTS:
-        print(f"\n{PARTS[part].__doc__}\n", flush=True)
-        with tempfile.TemporaryDirectory() as folder:
-            PARTS[part](arguments.data, Path(folder))
+    run_parts(__doc__, sets, staged, doubt, scale, commands, growth, encoder)

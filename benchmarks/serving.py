@@ -9,7 +9,6 @@ import asyncio
 import csv
 import gc
 import json
-import os
 import re
 import subprocess
 import sys
@@ -19,10 +18,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from processes import NOSOS, serving
 
 import nosos
 
-NOSOS = [sys.executable, "-m", "nosos"]
 MOST_CONNECTIONS = 256
 PATIENCE_SECONDS = 10
 
@@ -117,16 +116,9 @@ def main() -> None:
     requests = [request(text) for text in nosos.read_notes(given.data / given.set / "test.csv").texts]
     with tempfile.TemporaryDirectory() as name:
         later = split(given.data / given.set / "train.csv", folder := Path(name))
-        serve, environment = [*NOSOS, "serve", "ward.nosos", "--port", "0"], {**os.environ, "NOSOS_TOKEN": ""}
-        with subprocess.Popen(
-            serve, cwd=folder, env=environment, stderr=subprocess.PIPE, text=True
-        ) as server:
-            try:
-                port = next(int(found[1]) for line in server.stderr if (found := re.search(r":(\d+)/", line)))
-                gc.disable()  # the client's pauses are not the server's
-                replies = asyncio.run(load_while_learning(port, folder, requests, given.rate, given.seconds))
-            finally:
-                server.terminate()
+        with serving(folder / "ward.nosos") as port:
+            gc.disable()  # the client's pauses are not the server's
+            replies = asyncio.run(load_while_learning(port, folder, requests, given.rate, given.seconds))
     sys.exit(0 if report(replies, later) else 1)
 
 

@@ -1,8 +1,10 @@
 """The labelled sets in the data folder, and the inputs that are made from them."""
 
+import csv
 import random
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
+from itertools import product
 from pathlib import Path
 
 import nosos
@@ -13,6 +15,16 @@ SETS = ("haodf40", "neiss", "rumedtop3", "mentaldx", "tcga", "ohsumed")
 def read(data: Path, name: str, part: str = "train") -> tuple[list[str], list[str]]:
     notes = nosos.read_notes(data / name / f"{part}.csv")
     return notes.texts, notes.labels
+
+
+def write(path, parts):
+    """A CSV file of these parts, each a pair of texts and labels."""
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["id", "text", "label"])
+        for part in parts:
+            writer.writerows(zip(range(len(part[0])), *part, strict=True))
+    return path
 
 
 def stages(texts, labels, count):
@@ -40,3 +52,15 @@ def recombined(texts, labels, count, seed=0):
     return ["".join(rng.choices(clauses[label], k=size)) for label, size in drawn], [
         label for label, _ in drawn
     ]
+
+
+def spliced(texts, labels, count, diseases, seed=0):
+    """New notes, each half of one real note and half of another. Past the real diseases, a pair is one."""
+    rng, notes = random.Random(seed), defaultdict(list)
+    for text, label in zip(texts, labels, strict=True):
+        notes[label].append(text)
+    real = [label for label, _ in Counter(labels).most_common()]
+    pairs = sorted(product(real, repeat=2), key=lambda pair: pair[0] != pair[1])[:diseases]
+    drawn = rng.choices(pairs, k=count)
+    halves = ((rng.choice(notes[first]), rng.choice(notes[second])) for first, second in drawn)
+    return [a[: len(a) // 2] + b[len(b) // 2 :] for a, b in halves], [" + ".join(pair) for pair in drawn]
