@@ -1,5 +1,6 @@
 """The `nosos` command. Each subcommand is a file, and a thin layer on the Python API."""
 
+import gc
 import io
 import os
 import sys
@@ -26,7 +27,11 @@ COMMANDS = {
 
 
 def main() -> None:
-    sys.exit(run(sys.argv[1:]))
+    # Commands make few cycles, and looking for them would slow every import, batch and exit.
+    gc.set_threshold(100_000)
+    status = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)
 
 
 def run(arguments: list[str]) -> int:

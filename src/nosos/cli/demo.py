@@ -18,8 +18,8 @@ from nosos.sample import sample_path
 STAGES = 3
 CAVEAT = "The notes are synthetic and model-written, so these scores say nothing about real ones."
 NOTES = {
-    "en": "Woke at 3 am with a hot, swollen big toe after beer and steak. No fever, denies chest pain.",
-    "zh": "夜间突发右脚大脚趾红肿剧痛，昨晚喝啤酒吃海鲜。无发热，否认胸痛。",
+    "en": "Woke at 3 am with a hot, swollen big toe after beer and steak. No fever, no injury.",
+    "zh": "夜间突发右脚大脚趾红肿剧痛，昨晚喝啤酒吃海鲜。无发热，否认外伤。",
 }
 _MARK = ".nosos-demo"
 

@@ -52,7 +52,7 @@ def entities(
     found, chosen = _read(reader, source, sections), chosen_format(format, output)
     with results_stream(output, chosen, file, lexicon) as stream:
         if chosen == "jsonl":
-            lines = ({"id": id, "entities": [entity.to_dict() for entity in own]} for id, own in found)
+            lines = ({"id": id, "entities": own} for id, own in found)
             write_json_lines(stream, lines)
         elif chosen == "csv":
             write_csv(stream, chain([_HEADER], _rows(found)))

@@ -12,12 +12,12 @@ from typing import Any, TextIO
 from nosos.errors import NososError
 from nosos.files import replacing
 from nosos.progress import watcher
+from nosos.structs import as_json
 
 # Control codes drive a terminal, and direction marks reorder the text around them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 _NUMBER = re.compile(r"[-+]?[\d,.]+%?( to .*)?")
-_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
 
 def printable(text: str) -> str:
@@ -42,7 +42,7 @@ def print_json(value: Any) -> None:
 
 
 def write_json_lines(stream: TextIO, values: Iterable[Any]) -> None:
-    stream.writelines(_encode(value) + "\n" for value in values)
+    stream.writelines(as_json(value) + "\n" for value in values)
 
 
 def write_csv(stream: TextIO, rows: Iterable[Sequence[object]]) -> None:

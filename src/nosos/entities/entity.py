@@ -1,7 +1,8 @@
 """What a reader finds in a note. Offsets count its characters, so `note[start:end] == text`."""
 
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from nosos.structs import Struct
 
 ASSERTIONS = ("present", "negated", "uncertain", "historical", "family", "hypothetical")
 PRESENT, NEGATED, UNCERTAIN, HISTORICAL, FAMILY, HYPOTHETICAL = range(len(ASSERTIONS))
@@ -16,8 +17,7 @@ class Span(NamedTuple):
     parts: tuple["Span", ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class Part:
+class Part(Struct, frozen=True):
     """A sub-entity, such as the body part in a symptom."""
 
     text: str
@@ -25,12 +25,8 @@ class Part:
     end: int
     type: str
 
-    def to_dict(self) -> dict[str, Any]:
-        return _span_fields(self)
 
-
-@dataclass(frozen=True, slots=True)
-class Entity:
+class Entity(Struct, frozen=True):
     text: str
     start: int
     end: int
@@ -38,12 +34,3 @@ class Entity:
     assertion: str
     cue: str | None
     parts: tuple[Part, ...]
-
-    def to_dict(self) -> dict[str, Any]:
-        """As in a JSON line."""
-        parts = [part.to_dict() for part in self.parts]
-        return {**_span_fields(self), "assertion": self.assertion, "cue": self.cue, "parts": parts}
-
-
-def _span_fields(span: Entity | Part) -> dict[str, Any]:
-    return {"text": span.text, "start": span.start, "end": span.end, "type": span.type}

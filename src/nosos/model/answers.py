@@ -1,8 +1,6 @@
 """From a note to its answer, in the same way for every method."""
 
-import gc
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -95,10 +93,10 @@ class Answering:
             raise NososError("top must be 1 or more.")
         columns, shares = assessment.ranking(top)
         labels, width = np.array(self.labels, object), columns.shape[1]
-        with _uncollected():
-            flat = list(map(Diagnosis, labels[columns].ravel().tolist(), shares.ravel().tolist()))
-            ranked = [flat[first : first + width] for first in range(0, len(flat), width)]
-            results = list(map(Result, ranked, np.array(REASONS)[assessment.doubts].tolist()))
+        flat = list(map(Diagnosis, labels[columns].ravel().tolist(), shares.ravel().tolist()))
+        ranked = [flat[first : first + width] for first in range(0, len(flat), width)]
+        reasons = np.array(REASONS)[assessment.doubts].tolist()
+        results = list(map(Result, ranked, map(bool, reasons), reasons))
         if self.calibration:
             members = self.differentials(assessment)
             for result, row, chosen in zip(results, assessment.probabilities, members, strict=True):
@@ -116,15 +114,3 @@ class Answering:
             clues = self.learner.explain(assessment.read[row], columns[row].tolist())
             for diagnosis, own in zip(results[row].diagnoses, clues, strict=True):
                 diagnosis.evidence = phrasing.evidence(own)
-
-
-@contextmanager
-def _uncollected() -> Iterator[None]:
-    """The cycle collector would take longer over many small results than making them does."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()

@@ -1,14 +1,15 @@
 """A method's clues, gathered into spans that a clinician can read."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
+from msgspec.structs import replace
 
 from nosos.arrays import Array
 from nosos.entities.entity import Entity
 from nosos.methods.protocol import Clue
 from nosos.model.results import Evidence
+from nosos.text.words import stop_words
 
 MOST_SPANS = 8
 FAINTEST = 0.1  # of the strongest span
@@ -19,7 +20,7 @@ class Phrasing:
     """Which characters of a note belong together, as one entity or one Chinese word."""
 
     def __init__(self, note: str, entities: Sequence[Entity]) -> None:
-        self._note = note
+        self._note, self._named = note, {entity.start for entity in entities}
         joined = np.zeros(len(note), bool)  # to the character before
         for start, end in _chinese_words(note):
             joined[start + 1 : end] = True
@@ -32,7 +33,7 @@ class Phrasing:
         self._units: Array = np.cumsum(~joined) - 1
 
     def evidence(self, clues: Sequence[Clue]) -> list[Evidence]:
-        """The strongest spans first. Each weighs the sum of the clues in it."""
+        """The strongest spans first. Each weighs the sum of the clues in it. Stop words are not shown."""
         units: list[Evidence] = []
         for clue in clues:
             start, end = self._starts[[self._units[clue.start], self._units[clue.end - 1] + 1]].tolist()
@@ -40,6 +41,7 @@ class Phrasing:
                 self._note[start:end], start, end, clue.weight, self._assertions[clue.end - 1], clue.topic
             )
             units.append(self._joined(units.pop(), unit) if units and start < units[-1].end else unit)
+        units = [unit for unit in units if unit.start in self._named or unit.text.lower() not in stop_words()]
         faintest = FAINTEST * max((abs(unit.weight) for unit in units), default=0)
         spans: list[Evidence] = []
         for unit in units:

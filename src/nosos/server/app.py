@@ -106,7 +106,7 @@ def _diagnoses(model: Model, question: shapes.Question) -> list[dict[str, Any]]:
 
 def _entities(model: Model, notes: shapes.Notes) -> list[dict[str, Any]]:
     found = zip(notes.ids, model.reader.entities(notes.texts), strict=True)
-    return [{"id": id, "entities": [entity.to_dict() for entity in own]} for id, own in found]
+    return [{"id": id, "entities": own} for id, own in found]
 
 
 def _add_page(app: FastAPI) -> list[str]:

@@ -1,6 +1,5 @@
 """Requests and responses, as the OpenAPI document gives them."""
 
-import json
 from collections.abc import Mapping
 from typing import Annotated, Any
 
@@ -9,6 +8,7 @@ from starlette.responses import JSONResponse
 
 from nosos.entities.entity import ASSERTIONS
 from nosos.limits import MAX_NOTE_CHARACTERS
+from nosos.structs import as_json
 
 MAX_BODY_BYTES = 10_000_000
 MAX_NOTES = 1_000
@@ -19,8 +19,7 @@ Assertion = Annotated[str, Field(json_schema_extra={"enum": list(ASSERTIONS)})]
 
 class Json(JSONResponse):
     def render(self, content: Any) -> bytes:
-        """Half of a surrogate pair, as in a note that was cut short, goes back as the escape it came as."""
-        return json.dumps(content, ensure_ascii=False, allow_nan=False).encode(errors="backslashreplace")
+        return as_json(content).encode()
 
 
 class Refusal(BaseModel):

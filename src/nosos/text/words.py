@@ -46,7 +46,7 @@ class Segmenter:
         spellings = [_spelling(texts[note][start:end]) for note, start, end in spans]
         kinds = tokens.kinds[firsts[examples]]
         wanted = (kinds == HAN) | ((kinds == WORD) & np.array([len(word) > 1 for word in spellings], bool))
-        kept = (wanted & np.array([word not in _stop_words() for word in spellings], bool))[codes]
+        kept = (wanted & np.array([word not in stop_words() for word in spellings], bool))[codes]
         return Words(spellings, codes[kept], notes[kept], firsts[kept], lasts[kept])
 
     def _word_starts(self, tokens: Tokens) -> Array:
@@ -79,6 +79,6 @@ def _readable(character: str) -> str:
 
 
 @cache
-def _stop_words() -> frozenset[str]:
+def stop_words() -> frozenset[str]:
     lines = files(__package__).joinpath("stop_words.txt").read_text("utf-8").splitlines()
     return frozenset(word for line in lines if not line.startswith("#") for word in line.split())
