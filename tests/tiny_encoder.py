@@ -4,7 +4,7 @@ import string
 from pathlib import Path
 
 
-def write_tiny_encoder(folder: Path) -> Path:
+def write_tiny_encoder(folder: Path, chinese_rows: int = 72) -> Path:
     """Two layers of width 32 with 64 positions. A piece is one ASCII or common Chinese character."""
     import torch
     from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
@@ -12,7 +12,9 @@ def write_tiny_encoder(folder: Path) -> Path:
 
     marks = {"pad_token": "[PAD]", "unk_token": "[UNK]", "cls_token": "[CLS]", "sep_token": "[SEP]"}
     letters = string.ascii_lowercase + string.digits
-    chinese = b"".join(bytes([row, cell]) for row in range(0xB0, 0xF8) for cell in range(0xA1, 0xFF))
+    chinese = b"".join(
+        bytes([row, cell]) for row in range(0xB0, 0xB0 + chinese_rows) for cell in range(0xA1, 0xFF)
+    )
     pieces = [*marks.values(), *letters, *(f"##{letter}" for letter in letters), *string.punctuation]
     pieces += sorted(set(chinese.decode("gbk", "ignore") + "，。、；：？！（）") - set(pieces))
     tokenizer = Tokenizer(models.WordPiece({piece: n for n, piece in enumerate(pieces)}, unk_token="[UNK]"))

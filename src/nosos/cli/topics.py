@@ -57,7 +57,9 @@ def _print(knowledge: "Knowledge") -> None:
     print_table(["topic", "notes", "coherence", "words"], rows)
     tested = counted(knowledge.tested_notes, "unseen note")
     print(f"\n{counted(len(knowledge.findings), 'finding')} held on {tested}.")
-    if knowledge.findings:
+    if not knowledge.findings:
+        print("A disease needs about 20 notes before even a perfect link can pass the test.")
+    else:
         print()
         print_table(
             ["disease", "topic", "link", "log odds ratio", "interval"],

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 WAVES = 2048
 WAVE_GRID = 1 << 10
-BANDWIDTH = 1.0
+BANDWIDTH = 0.7
 _PROBE = "fever and cough 发热咳嗽"
 
 
