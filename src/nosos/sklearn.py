@@ -11,8 +11,8 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 from nosos.arrays import Array
 from nosos.methods import DEFAULT_METHOD
 from nosos.model import Model
-from nosos.model.intake import as_labels
 from nosos.notes.labels import disease_key
+from nosos.notes.values import as_labels
 
 
 class DiagnosisClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -45,6 +45,7 @@ class DiagnosisClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         )
         labels = column_or_1d(y)
         model.learn(_notes(X), labels)
+        labels = labels[[bool(disease_key(label)) for label in as_labels(labels)]]
         met = [labels] if first else [labels, self.classes_]
         self.model_: Model = model
         self.classes_: Array = unique_labels(*met, *([] if classes is None else [np.asarray(classes)]))

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
@@ -24,7 +24,7 @@ class _Tensors(Mapping[str, Array]):
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._file: Any = safe_open(path, "numpy")
+        self._file = cast(Any, safe_open(path, "numpy"))
         self._read: dict[str, Array] = {}
         self.header = json.loads((self._file.metadata() or {})[_MARK])
 

@@ -118,6 +118,44 @@ def test_users_text_stays_text(cli, table):
     assert "<script" not in page and "&lt;script&gt;" in page and page.count("<svg") == 2
 
 
+def test_results_never_replace_other_kinds_of_file(cli, ward, table):
+    table("other.csv", ROWS)
+    Path("inbox").mkdir()
+    Path("inbox/a.txt").write_text("fever")
+    cli("export", ward, "small.nosos")
+    before = {file: file.read_bytes() for file in Path().rglob("[!.]*.*")}
+    for command, cause in {
+        "evaluate ward.nosos notes.csv --report other.csv": "would be lost",
+        "diagnose ward.nosos inbox -o inbox/a.txt": "would be lost",
+        "diagnose ward.nosos notes.csv -o results.xlsx": "Name a .csv",
+        "merge small.nosos ward.nosos": "is an export",
+    }.items():
+        assert cause in cli(*command.split(), status=2).err
+    assert len(lines(cli("diagnose", ward, "inbox", "-o", "-"))) == 1
+    assert before == {file: file.read_bytes() for file in Path().rglob("[!.]*.*")}
+
+
+def test_a_note_in_place_of_a_file_is_not_quoted(cli, ward):
+    for note in ("John Smith has a secret cough.", "咳嗽三天"):
+        message = cli("diagnose", ward, note, status=2).err
+        assert "--note" in message and note not in message
+
+
+def test_a_family_history_column_is_not_the_patients_own(cli, table):
+    file = table("parts.csv", [("asthma", "wheeze")], ("Family_History", "Chief Complaint"))
+    (line,) = lines(cli("entities", file))
+    assert {entity["text"]: entity["assertion"] for entity in line["entities"]} == {
+        "asthma": "family",
+        "wheeze": "present",
+    }
+
+
+def test_background_columns_alone_are_no_note(cli, table):
+    rows = [("2024-01-02", "none", "wheeze", "asthma"), ("2024-01-03", "nuts", "rash", "zoster")]
+    file = table("parts.csv", rows, ("Seen On", "Allergies", "What Happened Today", "Our Verdict"))
+    assert "What Happened Today" in cli("learn", "m.nosos", file, status=2).err
+
+
 def test_tables_line_up_in_chinese(cli, ward):
     table = cli("info", ward).out.split("\n\n")[-1].splitlines()
     assert len(table) == 5 and len({cell_len(line) for line in table}) == 1
@@ -152,7 +190,7 @@ def test_check_finds_what_would_spoil_learning(cli, table):
 
 def test_hospitals_merge_calibrate_forget_and_export(cli, table, ward):
     cli("learn", "other.nosos", gout := table("gout.csv", [("hot toe", "gout")]))
-    assert "would be lost" in cli("merge", ward, "other.nosos", status=2).err
+    assert "Name a new file" in cli("merge", ward, "other.nosos", status=2).err
     assert "Counted once: 1 stage" in cli("merge", "all.nosos", ward, "other.nosos", ward).err
     cli("calibrate", "all.nosos", table("held.csv", [(f"fever {n}", "flu") for n in range(9)]))
     assert lines(cli("diagnose", "all.nosos", "--note", "toe"))[0]["differential"] == ["gout"]

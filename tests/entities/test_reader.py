@@ -85,8 +85,8 @@ def test_many_notes_keep_their_order_on_any_thread():
 
 @pytest.mark.parametrize(
     ("notes", "message"),
-    [(["rash", None], "Note 2 is NoneType"), ("a" * 1_000_001, "limit")],
-    ids=["missing", "long"],
+    [(["rash", b"rash"], "not text"), ("a" * 1_000_001, "limit")],
+    ids=["bytes", "long"],
 )
 def test_bad_notes_are_refused(notes, message):
     with pytest.raises(NososError, match=message):

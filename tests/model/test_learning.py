@@ -57,7 +57,7 @@ def test_rows_with_no_text_or_label_are_left_out_and_counted():
         (([], []), "No row has both"),
         ((["a"],), "with their labels"),
         ((["a" * 1_000_001], ["x"]), "1,000,000"),
-        ((["a"] * 5000, range(5000)), "5,000"),
+        ((["fever"] * 5000, range(5000)), "5,000"),
     ],
 )
 def test_bad_input_is_refused_and_changes_nothing(arguments, cause):
@@ -74,6 +74,28 @@ def test_notes_learned_before_are_not_counted_twice():
     grown = model.learn([*texts, "cough", texts[0]], [*labels, "Asthma", "Asthma"])
     assert (grown.notes, grown.identical) == (2, 1)
     assert counts(model) == {"Asthma": 3, "Gout": 1, "Zoster": 1} and len(model.info()["stages"]) == 2
+
+
+@pytest.mark.parametrize("resorted", [False, True])
+def test_exports_that_overlap_count_once_and_are_not_merged(english, resorted):
+    """Short notes tell by their order, and long ones by their length."""
+    texts = english.texts if resorted else [f"cough {row}" for row in range(240)]
+    rows = range(159, 59, -1) if resorted else range(60, 160)
+    january = texts[:100], english.labels[:100]
+    february = [texts[row] for row in rows], [english.labels[row] for row in rows]
+    long_enough = sum(len(text) >= 80 for text in texts[60:100]) if resorted else 40
+    assert 30 < long_enough <= taught(january).learn(*february).left_out["already learned"] <= 40
+    with pytest.raises(NososError, match="count twice"):
+        nosos.merge([taught(january), taught(february)])
+
+
+def test_notes_never_pass_for_labels(english):
+    with pytest.raises(NososError, match="look like notes"):
+        taught((english.labels, english.texts))
+
+
+def test_forgetting_tells_of_identical_notes_that_stay():
+    assert taught((["fever"] * 3, ["flu"] * 3)).forget(["fever"], ["flu"]).identical == 2
 
 
 def test_two_patients_may_have_the_same_note():

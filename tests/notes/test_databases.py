@@ -101,3 +101,16 @@ def test_omop_takes_the_primary_condition_and_then_the_earliest(tmp_path):
 def test_two_databases_in_one_folder_are_refused(tmp_path):
     with pytest.raises(NososError, match="different databases"):
         read_notes(export(tmp_path, MIMIC_III | OMOP))
+
+
+def test_omop_dates_are_compared_as_dates_or_refused(tmp_path):
+    def label(first, second):
+        header = "condition_concept_id,visit_occurrence_id,condition_start_date"
+        conditions = f"{header}\n11,50,{first}\n22,50,{second}\n"
+        (tmp_path / "NOTE.csv").write_text(OMOP["NOTE.csv"])
+        (tmp_path / "CONDITION_OCCURRENCE.csv").write_text(conditions)
+        return read_notes(tmp_path).labels[0]
+
+    assert label("2020/10/1", "2020/9/30") == "OMOP:22"
+    with pytest.raises(NososError, match="year"):
+        label("01/02/2020", "31/01/2020")

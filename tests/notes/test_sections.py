@@ -143,3 +143,18 @@ def test_any_note_keeps_its_offsets():
     assert left_out.total() > 100
     for text, blanked in zip(texts, kept, strict=True):
         assert all(after in (before, " ") for before, after in zip(text, blanked, strict=True))
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        "Cough.\nDiagnosis - asthma",
+        "Cough. Assessment – asthma\nPlan - steroids for asthma",
+        "Cough.\nDiagnosis\tasthma",
+        "Cough.\nPrimary Discharge Diagnosis\nasthma",
+        "入院诊断：asthma\n患者三天前 Cough。\n出院诊断：asthma",
+    ],
+)
+def test_a_diagnosis_after_a_dash_or_a_tab_or_around_the_story_is_left_out(note):
+    ((kept,), _) = Sections().apply([note])
+    assert "Cough" in kept and "asthma" not in kept

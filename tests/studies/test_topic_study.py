@@ -5,7 +5,8 @@ import pytest
 from nosos import NososError
 from nosos.notes import Notes
 from nosos.studies import topics
-from nosos.studies.topic_folds import cross_validation, usable
+from nosos.studies.stages import grouped
+from nosos.studies.topic_folds import cross_validation
 
 BRIEF = ["--folds", 2, "--set", "steps=2", "--set", "sweeps=2", "--set", "epochs=1"]
 
@@ -27,7 +28,7 @@ def test_folds_never_split_a_patient_and_test_each_note_once():
     texts = [f"{patient} {visit}" for patient in range(20) for visit in range(3)]
     patients = [text.split()[0] for text in texts]
     labels = ["rare", *(["Asthma", "gout", "ASTHMA "] * 20)[1:]]
-    folds = cross_validation(*usable(Notes(texts, texts, labels, patients)), 5, seed=0)
+    folds = cross_validation(grouped(Notes(texts, texts, labels, patients), {}), 5, seed=0)
     assert sorted(text for fold in folds for text in fold.test.texts) == sorted(texts)
     for fold in folds:
         trained, tested = ({text.split()[0] for text in side.texts} for side in fold)
@@ -36,7 +37,7 @@ def test_folds_never_split_a_patient_and_test_each_note_once():
 
 def test_too_few_patients_are_refused():
     with pytest.raises(NososError, match="--folds"):
-        cross_validation(*usable(Notes([""] * 9, list("abcdefghi"), ["gout"] * 9, ["p"] * 9)), 5, seed=0)
+        cross_validation(grouped(Notes([""] * 9, list("abcdefghi"), ["gout"] * 9, ["p"] * 9), {}), 5, seed=0)
 
 
 def test_the_study_writes_every_part_and_resumes(cli, notes, tmp_path, monkeypatch):
@@ -72,6 +73,12 @@ def test_a_language_model_adds_its_rows(cli, notes, tiny_encoder):
     assert "--encoder" in cli(*arguments, status=2).err
     rows = json.loads(cli(*arguments, "--encoder", tiny_encoder, "--json").out)["tables"]
     assert "npmi" in rows["NTM+KL"] and "npmi" not in rows["transformer"]
+
+
+def test_test_notes_keep_to_the_trained_diseases_and_must_be_unseen(cli, notes):
+    ran = cli("study", "topics", notes, "--test", notes, "--commonest", 2, "--row", "anchored", *BRIEF)
+    assert "8 rows: a test note of a disease that is not trained on" in ran.err
+    assert "flatters the scores: 16" in ran.err
 
 
 def test_an_unknown_name_is_refused(cli, notes):

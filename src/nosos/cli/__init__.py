@@ -94,7 +94,7 @@ def _dispatch(arguments: list[str]) -> int:
         context = getattr(error, "ctx", None)
         # Stray arguments are usually the words of a note that lacks its quotes.
         cause = (
-            "Too many arguments. Put quotes around a note."
+            "Too many arguments. Give one FILE, and put quotes around anything with spaces."
             if "extra argument" in str(error)
             else error.format_message()
         )

@@ -32,8 +32,8 @@ def write_answers(
         for answer in list(answers):  # so that the progress bar is gone first
             _write_explained(stream, *answer)
     else:
-        rows = (row for id, _, result in answers for row in _table_rows(id, result))
-        write_table(stream, ["id", "diagnosis", "probability", "remarks"], rows)
+        lines = (row for id, _, result in answers for row in _table_rows(id, result))
+        write_table(stream, ["id", "diagnosis", "probability", "remarks"], lines)
 
 
 def _csv_row(id: str, result: "Result", width: int) -> list[object]:

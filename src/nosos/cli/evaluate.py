@@ -5,7 +5,7 @@ from typing import Any
 import nosos
 from nosos.cli import options
 from nosos.cli.messages import say_left_out, say_sections
-from nosos.cli.output import counted, listed, print_json, print_table, refuse_to_overwrite, say
+from nosos.cli.output import check_report, counted, listed, print_json, print_table, say
 
 
 def evaluate(
@@ -23,7 +23,7 @@ def evaluate(
     """Score a model on labelled notes that it has not learned."""
     model = nosos.load(model_file)
     model.confirm(sections=sections)
-    refuse_to_overwrite(report, file)
+    check_report(report)
     scores = nosos.evaluate(model, options.sources([file], text, label, id, encoding, commonest))
     say_left_out(scores["left_out"])
     say_sections(scores["sections_left_out"])

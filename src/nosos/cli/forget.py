@@ -32,7 +32,9 @@ def forget(
         if disease is None:
             lesson = model.forget(options.sources([str(file)], text, label, id, encoding, commonest))
             say_left_out(lesson.left_out)
-            done = f"Forgot {counted(lesson.notes, 'note')}."
+            done = f"Forgot {counted(lesson.notes, 'note')}. Take them out of any file that you learn later."
+            if lesson.identical:
+                done += f" Still held, as other patients' notes with the same words: {lesson.identical:,}."
         else:
             model.forget_disease(disease)
             done = f"Retired {disease}. Its sums are removed, but its share of the pooled covariance remains."

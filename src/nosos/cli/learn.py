@@ -31,6 +31,7 @@ def learn(
     text: options.TextColumns = None,
     label: options.LabelColumn = None,
     id: options.IdColumn = None,
+    patient: options.PatientColumn = None,
     encoding: options.Encoding = None,
     commonest: options.Commonest = None,
     sections: options.SectionsChoice = None,
@@ -39,7 +40,9 @@ def learn(
     named = {"method": method, "encoder": encoder, "topics": topics, "seed": seed, "sections": sections}
     choices = options.assigned(assignments, **named, lexicon=lexicon, tagger=tagger)
     with nosos.editing(model_file, **choices) as model:
-        sources = options.sources(files, text, label, id, encoding, commonest)
+        sources = options.sources(files, text, label, id, encoding, commonest, patient=patient)
+        for description in dict.fromkeys(source.description for source in sources):
+            say(f"Reading {description}.")
         was_calibrated = model.calibration is not None
         lesson = model.learn(sources, scheduler=scheduler)
     say_left_out(lesson.left_out)

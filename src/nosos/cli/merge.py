@@ -21,10 +21,11 @@ def merge(
     with locked(out):
         models = [nosos.load(file) for file in model_files]
         merged = nosos.merge(models, [str(file) for file in model_files])
-        if out.exists() and not nosos.load(out).ledger.within(merged.ledger):
-            raise NososError(
-                f"{out} holds a model that would be lost. Name it among the models too, or name another OUT."
-            )
+        if out.exists():
+            if (there := nosos.load(out)).exported:
+                raise NososError(f"{out} is an export, and a merged model is patient data. Name another OUT.")
+            if not there.ledger.within(merged.ledger):
+                raise NososError(f"{out} holds notes that these models lack. Name a new file as OUT.")
         merged.save(out)
     if shared := sum(len(model.ledger.stages) for model in models) - len(merged.ledger.stages):
         say(f"Counted once: {counted(shared, 'stage')} that more than one model held.")

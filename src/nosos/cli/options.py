@@ -80,6 +80,7 @@ def sources(
     encoding: str | None,
     commonest: int | None = None,
     labelled: bool | None = True,
+    patient: str | None = None,
 ) -> list[Source]:
     """The files, opened as the reading flags say."""
     return [
@@ -88,6 +89,7 @@ def sources(
             text=text or (),
             label=label,
             id=id,
+            patient=patient,
             encoding=encoding,
             labelled=labelled,
             commonest=commonest,

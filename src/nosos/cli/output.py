@@ -18,6 +18,8 @@ from nosos.structs import as_json
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 _NUMBER = re.compile(r"[-+]?[\d,.]+%?( to .*)?")
+_NOT_WRITTEN = (".xlsx", ".xls", ".ods", ".parquet", ".tsv", ".gz", ".html", ".pdf", ".docx")
+STANDARD_OUTPUT = Path("-")
 
 
 def printable(text: str) -> str:
@@ -76,7 +78,9 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 def chosen_format(given: str | None, output: Path | None) -> str:
     if given:
         return given
-    if output:
+    if output and output != STANDARD_OUTPUT:
+        if output.suffix.lower() in _NOT_WRITTEN:
+            raise NososError(f"Results cannot be written as {output.suffix}. Name a .csv or a .jsonl file.")
         return {".csv": "csv", ".txt": "table"}.get(output.suffix.lower(), "jsonl")
     return "table" if sys.stdout.isatty() else "jsonl"
 
@@ -87,14 +91,24 @@ def refuse_to_overwrite(output: Path | None, *inputs: Path | str | None) -> None
 
     if output is None or not output.is_file():
         return
-    if is_model(output) or any(Path(file).exists() and output.samefile(file) for file in inputs if file):
+    given = [Path(file) for file in inputs if file and Path(file).exists()]
+    places = output, *output.resolve().parents
+    if is_model(output) or any(place.samefile(file) for file in given for place in places):
         raise NososError(f"{output} is a model or an input, and would be lost. Give the output another name.")
+
+
+def check_report(report: Path | None) -> None:
+    """A page replaces only another page."""
+    if report and report.exists() and report.suffix.lower() not in (".html", ".htm"):
+        raise NososError(
+            f"{report} is no report, and would be lost. Give --report a name that ends in .html."
+        )
 
 
 @contextmanager
 def results_stream(output: Path | None, format: str, *inputs: Path | str | None) -> Iterator[TextIO]:
     """Standard output, or a file that appears only when it is complete."""
-    if output is None:
+    if output is None or output == STANDARD_OUTPUT:
         if format != "table" and sys.stdout.isatty():
             watcher.set(None)  # lines that scroll by are their own progress bar
         yield sys.stdout

@@ -1,24 +1,19 @@
 """nosos study lifelong: the E²MC paper's tables and figures."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
-import nosos
 from nosos.cli import options
 from nosos.cli.messages import say_left_out
-from nosos.cli.output import print_json, print_table, refuse_to_overwrite, say
-
-if TYPE_CHECKING:
-    from nosos.studies.stages import Grouped
+from nosos.cli.output import print_json, print_table, say
+from nosos.cli.study_notes import Folder, read_study
 
 
 def study_lifelong(
     file: options.NotesFile,
-    output: Annotated[
-        Path, Option("--output", "-o", metavar="FOLDER", help="For the results. A study resumes here.")
-    ] = Path("lifelong-study"),
+    output: Folder = Path("lifelong-study"),
     test: Annotated[
         str | None, Option(metavar="FILE", help="Test on these notes, not on a fifth of FILE.")
     ] = None,
@@ -52,30 +47,15 @@ def study_lifelong(
     from nosos.reports.lifelong import scores_table, write_lifelong_study
     from nosos.studies.lifelong import MEMORY_SIZES, METHODS, PARTS, Study
     from nosos.studies.runner import write_json
-    from nosos.studies.stages import at_random, grouped, held_out, in_order
+    from nosos.studies.stages import at_random, held_out, in_order
 
     spellings: dict[str, str] = {}
-
-    def read(path: str, commonest: int | None) -> "Grouped":
-        source = nosos.open_notes(
-            path,
-            text=text or (),
-            label=label,
-            id=id,
-            patient=patient,
-            extra=[by] if by else (),
-            encoding=encoding,
-            commonest=commonest,
-            labelled=True,
-        )
-        notes = grouped(rows := source.read(), spellings)
-        say_left_out({**source.left_out, "no text, diagnosis or stage": len(rows) - len(notes.groups)})
-        return notes
-
-    for name in ("lifelong.json", "lifelong.html"):
-        refuse_to_overwrite(output / name, file, test)
-    notes = read(file, commonest)
-    train, tested = (notes, read(test, None)) if test else held_out(notes)
+    columns = {"text": text, "label": label, "id": id, "patient": patient, "extra": by}
+    train, tested = read_study(
+        file, test, output / "lifelong", spellings, **columns, encoding=encoding, commonest=commonest
+    )
+    if tested is None:
+        train, tested = held_out(train)
     splits = [
         in_order(train, tested, stages) if by else at_random(train, tested, stages, seed)
         for seed in range(seeds)

@@ -5,17 +5,14 @@ from typing import Annotated
 
 from typer import Option
 
-import nosos
 from nosos.cli import options
-from nosos.cli.messages import say_left_out
 from nosos.cli.output import print_json, print_table, say
+from nosos.cli.study_notes import Folder, read_study
 
 
 def study_topics(
     file: options.NotesFile,
-    output: Annotated[
-        Path, Option("--output", "-o", metavar="FOLDER", help="For the results. A study resumes here.")
-    ],
+    output: Folder = Path("topic-study"),
     test: Annotated[
         str | None, Option(metavar="FILE", help="Test on these notes, in place of folds.")
     ] = None,
@@ -42,29 +39,16 @@ def study_topics(
     sections: options.SectionsChoice = None,
 ) -> None:
     """Compare ENTM with its baselines and ablations: accuracy, coherence, loss weights and perplexity."""
-    from nosos.methods.protocol import Batch
     from nosos.reports.topic_study import tables, write_topic_study
     from nosos.studies.runner import write_json
-    from nosos.studies.topic_folds import Fold, cross_validation, usable
+    from nosos.studies.topic_folds import Fold, cross_validation
     from nosos.studies.topics import PARTS, Study
 
-    def read(path: str) -> tuple[Batch, list[str]]:
-        source = nosos.open_notes(
-            path,
-            text=text or (),
-            label=label,
-            id=id,
-            patient=patient,
-            encoding=encoding,
-            commonest=commonest,
-            labelled=True,
-        )
-        notes, patients = usable(rows := source.read())
-        say_left_out({**source.left_out, "no text or no diagnosis": len(rows) - len(patients)})
-        return notes, patients
-
-    notes, patients = read(file)
-    split = [Fold(notes, read(test)[0])] if test else cross_validation(notes, patients, folds, seed)
+    columns = {"text": text, "label": label, "id": id, "patient": patient}
+    train, tested = read_study(
+        file, test, output / "topics", {}, **columns, encoding=encoding, commonest=commonest
+    )
+    split = [Fold(train.notes, tested.notes)] if tested else cross_validation(train, folds, seed)
     settings = options.assigned(assignments, topics=topics, encoder=encoder, seed=seed or None)
     results = Study(split, output, settings, sections or "admission").run(
         part or (["tables"] if row else PARTS), row or ()

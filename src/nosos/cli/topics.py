@@ -6,7 +6,7 @@ from typer import Option
 
 import nosos
 from nosos.cli import options
-from nosos.cli.output import counted, print_json, print_table, refuse_to_overwrite, say
+from nosos.cli.output import check_report, counted, print_json, print_table, say
 from nosos.errors import NososError
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ def topics(
         raise NososError("Examples are shown only in a report. Add --report FILE.html.")
     model = nosos.load(model_file)
     model.confirm(sections=sections)
-    refuse_to_overwrite(report, examples)
+    check_report(report)
     knowledge = knowledge_of(model)
     if report:
         from nosos.reports.topics import best_examples, write_topics

@@ -17,7 +17,7 @@ class Span(NamedTuple):
     parts: tuple["Span", ...] = ()
 
 
-class Part(Struct, frozen=True):
+class Part(Struct):
     """A sub-entity, such as the body part in a symptom."""
 
     text: str
@@ -26,7 +26,7 @@ class Part(Struct, frozen=True):
     type: str
 
 
-class Entity(Struct, frozen=True):
+class Entity(Struct):
     text: str
     start: int
     end: int

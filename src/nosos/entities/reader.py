@@ -21,6 +21,7 @@ from nosos.entities.own_terms import read_terms
 from nosos.entities.tagger_folder import TaggerFolder
 from nosos.errors import NososError
 from nosos.limits import check_note_lengths
+from nosos.notes.values import as_texts
 from nosos.text.tokens import Tokens, tokenize
 
 Location: TypeAlias = str | PathLike[str] | None
@@ -109,10 +110,7 @@ def find_entities(
     notes: str | Iterable[str], lexicon: Location = None, tagger: Location = None
 ) -> list[Entity] | list[list[Entity]]:
     """The entities of one note, or of each of many."""
-    texts = [notes] if isinstance(notes, str) else list(notes)
-    for row, text in enumerate(texts, 1):
-        if not isinstance(text, str):
-            raise NososError(f"Note {row} is {type(text).__name__}, not text. Give a missing note as ''.")
+    texts = as_texts([notes] if isinstance(notes, str) else notes)
     entities = Reader(lexicon, tagger).entities(texts)
     return entities[0] if isinstance(notes, str) else entities
 

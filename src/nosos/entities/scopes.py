@@ -11,11 +11,11 @@ from nosos.text.characters import HAN, LINE_BREAK, NUMBER, PUNCTUATION, WORD
 ROLES = (
     *("before", "list", "near", "after", "either", "answer", "prefix", "suffix", "relative", "heading"),
     *("end", "colon", "comma", "join", "last", "turn", "clause", "auxiliary", "limit", "own_item"),
-    *("open", "close", "link", "companion", "preposition", "widening", "now", "section", "ignored"),
+    *("open", "close", "link", "companion", "preposition", "widening", "now", "section", "sign", "ignored"),
 )
 BEFORE, LIST, NEAR, AFTER, EITHER, ANSWER, PREFIX, SUFFIX, RELATIVE, HEADING = (1 << n for n in range(10))
 END, COLON, COMMA, JOIN, LAST, TURN, CLAUSE, AUXILIARY, LIMIT, OWN_ITEM = (1 << n for n in range(10, 20))
-OPEN, CLOSE, LINK, COMPANION, PREPOSITION, WIDENING, NOW, SECTION = (1 << n for n in range(20, 28))
+OPEN, CLOSE, LINK, COMPANION, PREPOSITION, WIDENING, NOW, SECTION, SIGN = (1 << n for n in range(20, 29))
 CUE = END - 1
 
 # Lengths are in tokens. An item is one finding of a list.
@@ -95,6 +95,8 @@ def _scope(note: Note, first: int, stop: int, assertion: int) -> tuple[int, int]
     if role & RELATIVE:
         start = _after_link(note, first, stop)
         return start, _forward(note, start, role, assertion) if start > stop else start
+    if role & SIGN and following_kind <= HAN and _signs_lead(note, first):
+        return stop, _forward(note, stop, role, assertion)
     if role & EITHER:
         start, end = _backward(note, first, stop)
         return (start, end) if start < end else (stop, _forward(note, stop, role, assertion))
@@ -111,6 +113,19 @@ def _scope(note: Note, first: int, stop: int, assertion: int) -> tuple[int, int]
 
 
 @kernel_helper
+def _signs_lead(note: Note, sign: int) -> bool:
+    """Whether the statement opens with a sign, as in "(+) cough (-) fever"."""
+    roles, kinds, _, _, low, _ = note
+    token = sign
+    while token > max(low, sign - LONGEST_SCOPE) and kinds[token - 1] != LINE_BREAK:
+        breaks = END | COMMA | (COLON if kinds[max(token - 2, low)] == WORD else 0)
+        if roles[token - 1] & breaks and not roles[token - 1] & SIGN:
+            break
+        token -= 1
+    return bool(roles[token] & SIGN)
+
+
+@kernel_helper
 def _forward(note: Note, start: int, cue: int, assertion: int) -> int:
     """The token after the findings that follow a cue."""
     roles, kinds, starts, ends, _, high = note
@@ -122,8 +137,11 @@ def _forward(note: Note, start: int, cue: int, assertion: int) -> int:
     words, characters = (LIST_WORDS, LIST_CHARACTERS) if cue & LIST else (ITEM_WORDS, ITEM_CHARACTERS)
     begun, length, depth = False, 0, 0
     last = min(high, start + LONGEST_SCOPE)
+    below = start < high and roles[start - 1] & COLON != 0 and kinds[start] == LINE_BREAK
     for token in range(start, last):
         role, kind = roles[token], kinds[token]
+        if below and kind == PUNCTUATION and kinds[token - 1] == LINE_BREAK and not role & SIGN:  # a bullet
+            continue
         if not begun and role & (CLAUSE | AUXILIARY | LIMIT):  # "nor did he have"
             continue
         depth += int(role & OPEN != 0) - int(role & CLOSE != 0)
@@ -134,7 +152,9 @@ def _forward(note: Note, start: int, cue: int, assertion: int) -> int:
         if role & LIMIT and assertion in (NEGATED, UNCERTAIN) and not _or_follows(note, token, stoppers):
             return token
         if kind == LINE_BREAK:
-            if not (_wrapped(note, token) or (token == start and roles[token - 1] & COLON)):
+            if below and (token == start or _is_item(note, token + 1, start + 1)):
+                length = 0
+            elif not _wrapped(note, token):
                 return token
         elif role & (COMMA | JOIN):
             if not (begun and _list_goes_on(note, token, cue, stoppers)):
@@ -146,6 +166,24 @@ def _forward(note: Note, start: int, cue: int, assertion: int) -> int:
             if spaced or length > (characters if kind == HAN else words):
                 return token
     return last
+
+
+@kernel_helper
+def _is_item(note: Note, line: int, first_line: int) -> bool:
+    """Whether a line goes on with a list: like the first, it has a bullet or is a bare finding."""
+    roles, kinds, _, _, _, high = note
+    if line == high or kinds[first_line] == PUNCTUATION:
+        return bool(line < high and kinds[line] == PUNCTUATION)
+    for start in (first_line, line):
+        token = start
+        while token < high and kinds[token] != LINE_BREAK:
+            ordinary = kinds[token] in (WORD, HAN) and not roles[token] & ~(PREPOSITION | COMPANION)
+            if not ordinary or token - start == SHORT_ITEM:
+                return False
+            token += 1
+        if token == start:
+            return False
+    return True
 
 
 @kernel_helper
@@ -173,6 +211,8 @@ def _list_goes_on(note: Note, separator: int, cue: int, stoppers: int) -> bool:
     length = 0
     for token in range(separator + 1, min(high, separator + LONGEST_SCOPE // 4)):
         role = roles[token]
+        if role & SIGN:  # "no rash, HIV (+)"
+            return False
         if role & (END | TURN | COMMA | JOIN | LAST | OPEN) or kinds[token] == LINE_BREAK:
             break
         if _interrupts(role, stoppers):  # "no rash, skin is warm"
@@ -286,7 +326,10 @@ def _section_stop(note: Note, start: int) -> int:
     last = min(high, start + LONGEST_SECTION)
     for token in range(start, last):
         role = roles[token]
-        if role & NOW or (role & (SECTION | HEADING) and kinds[token - 1] in (LINE_BREAK, PUNCTUATION)):
+        opens = kinds[token - 1] in (LINE_BREAK, PUNCTUATION) and (filled or not role & CLAUSE)
+        if role & NOW or (role & (SECTION | HEADING) and opens):
+            return token
+        if role & ANSWER and not filled and token + 1 < high and roles[token + 1] & END:  # "FH: none."
             return token
         if role & COLON and not roles[token - 1] & RELATIVE and token > start:
             return max(statement, token - (SHORT_ITEM if kinds[token - 1] == HAN else 1))

@@ -20,6 +20,7 @@ class Batch(NamedTuple):
 
     texts: list[str]
     diseases: list[str]
+    patients: Sequence[str] = ()  # if the notes came with them; "" where one is missing
 
 
 class Prediction(NamedTuple):

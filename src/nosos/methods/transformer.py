@@ -61,7 +61,7 @@ class Transformer:
             )
         if not self.settings.encoder:
             raise NososError("The method transformer needs --encoder: a Hugging Face model or a folder.")
-        texts, labels = whole(stage)
+        texts, labels, _ = whole(stage)
         places: dict[str, int] = {}
         truth = np.array([places.setdefault(label, len(places)) for label in labels])
         with seeded(self.settings.seed) as random:

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from nosos.model.intake import as_texts
 from nosos.model.model import Model
 from nosos.model.results import Result
 from nosos.notes import Notes, Source
+from nosos.notes.values import as_texts
 
 
 class Part(NamedTuple):

@@ -86,7 +86,7 @@ def _outcomes(
     batches = (batch for lot in as_lots(notes, labels) for batch in labelled(lot, left_out, spellings))
     for batch in track(batches, "Evaluating notes", size=lambda batch: len(batch.texts)):
         truth += [codes.setdefault(disease, len(codes)) for disease in batch.diseases]
-        learned.append(model.has_learned(*batch))
+        learned.append(model.has_learned(batch))
         for part, true in answering.assess_against(batch):
             columns, shares = part.ranking(3)
             columns[~part.answered], shares[~part.answered] = NO_ANSWER, 0

@@ -1,7 +1,7 @@
 """Notes on their way to a method: cleaned, counted, and rid of what has been learned before."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import compress
@@ -14,17 +14,18 @@ from nosos.arrays import Array
 from nosos.entities.mentions import names_a_term
 from nosos.entities.reader import Reader
 from nosos.errors import NososError
-from nosos.limits import check_note_lengths
 from nosos.methods.protocol import Batch
-from nosos.model.ledger import among, digest, fingerprints
+from nosos.model.ledger import digest, fingerprints
 from nosos.notes import Notes, Source
 from nosos.notes.labels import disease_key
 from nosos.notes.sections import Sections
+from nosos.notes.values import as_labels, as_texts
 
 NO_TEXT, NO_LABEL, REPEATED = "no text", "no diagnosis", "already learned"
 ONLY_ANSWERS = "nothing but sections that give the answer away"
 _NOTES_A_BATCH = 20_000
 _SAMPLED_A_BATCH = 100
+_LONGEST_USUAL_LABEL = 250
 
 
 class Lot(Protocol):
@@ -39,59 +40,29 @@ class Lot(Protocol):
 class Given:
     """Notes passed in Python."""
 
-    def __init__(self, texts: Iterable[Any], labels: Iterable[Any]) -> None:
+    def __init__(self, texts: Iterable[Any], labels: Iterable[Any], patients: Iterable[Any] = ()) -> None:
         self.name = "notes given in Python"
         self.left_out: Counter[str] = Counter()
-        self._texts, self._labels = as_texts(texts), as_labels(labels)
+        self._texts, self._labels, self._patients = as_texts(texts), as_labels(labels), as_labels(patients)
         if len(self._texts) != len(self._labels):
             raise NososError(f"Give one label a note: there are {len(self._labels)} for {len(self._texts)}.")
 
     def __iter__(self) -> Iterator[Notes]:
         for first in range(0, len(self._texts), _NOTES_A_BATCH):
             rows = slice(first, first + _NOTES_A_BATCH)
-            yield Notes([""] * len(self._texts[rows]), self._texts[rows], self._labels[rows])
+            texts = self._texts[rows]
+            yield Notes([""] * len(texts), texts, self._labels[rows], self._patients[rows])
 
 
 def as_lots(notes: Iterable[Any], labels: Iterable[Any] | None) -> list[Lot]:
     if labels is not None:
         return [Given(notes, labels)]
     if isinstance(notes, Notes) and notes.labels is not None:
-        return [Given(notes.texts, notes.labels)]
+        return [Given(notes.texts, notes.labels, notes.patients or ())]
     lots = list(notes) if isinstance(notes, list | tuple) else [notes]
     if not all(isinstance(lot, Source) for lot in lots):
         raise NososError("Give the notes with their labels, or files from nosos.open_notes.")
     return cast(list[Lot], lots)
-
-
-def as_texts(values: Iterable[Any]) -> list[str]:
-    texts = [value if type(value) is str else _as_text(value, "note") for value in _column(values, "notes")]
-    check_note_lengths(texts)
-    return texts
-
-
-def as_labels(values: Iterable[Any]) -> list[str]:
-    return [value if type(value) is str else _as_text(value, "label") for value in _column(values, "labels")]
-
-
-def _column(values: Iterable[Any], noun: str) -> Iterable[Any]:
-    # Iterating over a string, a dict or a data frame would give letters, keys or column names.
-    if (
-        isinstance(values, str | bytes | dict)
-        or not isinstance(values, Iterable)
-        or hasattr(values, "columns")
-    ):
-        raise NososError(f"The {noun} must be a list or a single column, not {type(values).__name__}.")
-    return values
-
-
-def _as_text(value: Any, noun: str) -> str:
-    if value is None or type(value).__name__ == "NAType":
-        return ""
-    if isinstance(value, float | np.floating) and np.isnan(value):
-        return ""
-    if isinstance(value, str) or (noun == "label" and isinstance(value, int | float | np.number | np.bool_)):
-        return str(int(value) if isinstance(value, float | np.floating) and value.is_integer() else value)
-    raise NososError(f"A {noun} is {type(value).__name__}, not text. Convert it first.")
 
 
 def labelled(lot: Lot, left_out: Counter[str], spellings: dict[str, str]) -> Iterator[Batch]:
@@ -100,39 +71,36 @@ def labelled(lot: Lot, left_out: Counter[str], spellings: dict[str, str]) -> Ite
     for notes in lot:
         if notes.labels is None:
             raise NososError(f"{lot.name} has no diagnoses. Name their column with --label.")
-        for label in dict.fromkeys(notes.labels):
+        labels = dict.fromkeys(notes.labels)
+        _check_not_notes(lot.name, labels, notes.texts)
+        for label in labels:
             spellings.setdefault(key_of(label), label.strip())
-        batch = Batch(notes.texts, list(map(key_of, notes.labels)))
+        batch = Batch(notes.texts, list(map(key_of, notes.labels)), notes.patients or ())
         batch = only(batch, map(str.strip, batch.texts), left_out, NO_TEXT)
         yield only(batch, batch.diseases, left_out, NO_LABEL)
     left_out.update(lot.left_out)
+
+
+def _check_not_notes(name: str, labels: Collection[str], texts: list[str]) -> None:
+    """Labels are saved and printed as they are, so notes must never pass for them."""
+    typical = np.median([*map(len, labels)] or [0])
+    swapped = len(labels) > max(4, len(texts) / 2) and typical > np.median([*map(len, texts)])
+    if typical > _LONGEST_USUAL_LABEL or (swapped and len(labels) > 2 * len(set(texts))):
+        raise NososError(
+            f"The diagnoses of {name} look like notes. Check --text and --label, or the order of the two."
+        )
 
 
 def only(batch: Batch, wanted: Iterable[object], left_out: Counter[str], reason: str) -> Batch:
     if all(kept := list(map(bool, wanted))):
         return batch
     left_out[reason] += kept.count(False)
-    return Batch(list(compress(batch.texts, kept)), list(compress(batch.diseases, kept)))
+    return Batch(*(list(compress(column, kept)) for column in batch))
 
 
 def fingerprints_of(lot: Lot) -> Array:
     batches = labelled(lot, Counter(), {})
-    return np.concatenate([np.empty(0, np.uint64), *(fingerprints(*batch) for batch in batches)])
-
-
-def repeats(notes: Array, earlier: Sequence[Array]) -> Array:
-    """The notes to skip: all, if all were learned, or else those of any earlier lot that stands here whole.
-
-    That covers a file saved again, a part of one, and one that has grown. Other identical notes count
-    again, since two patients can have the same short note.
-    """
-    if not earlier or among(notes, np.concatenate(earlier)).all():
-        return notes if earlier else notes[:0]
-    repeated = np.zeros(len(notes), bool)
-    for lot in earlier:
-        if len(lot) and lot[0] in notes and (found := among(notes[~repeated], lot)).sum() == len(lot):
-            repeated[~repeated] = found
-    return notes[repeated]
+    return np.concatenate([np.empty(0, np.uint64), *(fingerprints(batch) for batch in batches)])
 
 
 @dataclass(repr=False)
@@ -154,7 +122,7 @@ class Intake:
     def __iter__(self) -> Iterator[Batch]:
         to_skip, digest_of = Counter(self.skipped.tolist()), cache(digest)
         for batch in labelled(self.lot, self.left_out, self.spellings):
-            notes = fingerprints(*batch)
+            notes = fingerprints(batch)
             if to_skip:
                 new = [not _take(to_skip, note) for note in notes.tolist()]
                 batch, notes = only(batch, new, self.left_out, REPEATED), notes[np.array(new, bool)]
@@ -162,7 +130,7 @@ class Intake:
             self.sections_left_out += headings
             if headings:
                 remain = [not text.isspace() for text in texts]
-                batch = only(Batch(list(texts), batch.diseases), remain, self.left_out, ONLY_ANSWERS)
+                batch = only(batch._replace(texts=texts), remain, self.left_out, ONLY_ANSWERS)
                 notes = notes[remain]
             if batch.texts:
                 self.counts.update(batch.diseases)

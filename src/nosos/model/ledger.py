@@ -1,7 +1,7 @@
 """What a model has learned, stage by stage, as a fingerprint of each note and never its text."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from datetime import date
 from typing import Self
@@ -10,19 +10,31 @@ import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from nosos.arrays import Array, State
+from nosos.methods.protocol import Batch
 
 # A row a note: its fingerprint, and those of its disease and of the lot (a file, or a call) that brought it.
 _COLUMNS = ("notes", "diseases", "lots")
+_LONG_BYTES = 80
 
 
 def digest(text: str) -> int:
     return xxh3_64_intdigest(text.encode("utf-8", "surrogatepass"))
 
 
-def fingerprints(texts: Sequence[str], diseases: Sequence[str]) -> Array:
+def fingerprints(batch: Batch) -> Array:
     """Blind to the ends of lines and of notes, which change when a file is saved again."""
-    notes = (f"{disease}\n{text.strip()}" for text, disease in zip(texts, diseases, strict=True))
-    return np.fromiter((digest(note.replace("\r\n", "\n")) for note in notes), np.uint64, len(texts))
+    notes = (f"{disease}\n{text.strip()}" for text, disease in zip(batch.texts, batch.diseases, strict=True))
+    return np.fromiter(map(_fingerprint, notes), np.uint64, len(batch.texts))
+
+
+def _fingerprint(note: str) -> int:
+    spelled = note.replace("\r\n", "\n").encode("utf-8", "surrogatepass")
+    return xxh3_64_intdigest(spelled) & ~1 | (len(spelled) >= _LONG_BYTES)
+
+
+def is_long(notes: Array) -> Array:
+    """Whether each note is too long for two patients to have it by chance, as its lowest bit tells."""
+    return (notes & 1).astype(bool)
 
 
 def among(notes: Array, others: Array) -> Array:
@@ -78,17 +90,16 @@ class Ledger:
         )
 
     def lots(self) -> dict[int, Array]:
-        """The sorted fingerprints of each lot's notes."""
-        order = np.lexsort((self.notes, self.columns["lots"]))
+        """The fingerprints of each lot's notes, in the order of its rows."""
+        order = np.argsort(self.columns["lots"], kind="stable")
         marks, firsts = np.unique(self.columns["lots"][order], return_index=True)
         return dict(zip(marks.tolist(), np.split(self.notes[order], firsts[1:]), strict=False))
 
     def within(self, other: "Ledger") -> bool:
-        """Whether the other has each of these lots, note for note. An export has none to lose."""
-        if not self.columns:
-            return True
+        """Whether the other has each of these lots, note for note."""
         lots = other.lots()
-        return all(np.array_equal(notes, lots.get(mark, [])) for mark, notes in self.lots().items())
+        pairs = ((notes, lots.get(mark, [])) for mark, notes in self.lots().items())
+        return all(np.array_equal(np.sort(own), np.sort(theirs)) for own, theirs in pairs)
 
     def __add__(self, other: "Ledger") -> "Ledger":
         columns = {name: np.concatenate([self.columns[name], other.columns[name]]) for name in _COLUMNS}

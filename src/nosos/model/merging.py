@@ -8,8 +8,9 @@ import numpy as np
 from nosos.errors import NososError
 from nosos.limits import check_disease_count
 from nosos.methods.protocol import Additive
-from nosos.model.ledger import Ledger, among
+from nosos.model.ledger import Ledger
 from nosos.model.model import Model
+from nosos.model.repeats import repeats
 
 
 def merge(models: Iterable[Model], names: Sequence[str] | None = None) -> Model:
@@ -54,12 +55,11 @@ def _check_alike(first_name: str, first: Model, name: str, model: Model) -> None
 
 def _check_apart(name: str, ledger: Ledger, other: Ledger) -> None:
     lots, others = ledger.lots(), other.lots()
-    found = np.isin(ledger.notes, other.notes)
-    suspects = set(lots) - set(ledger.columns["lots"][~found].tolist())
+    suspects = set(ledger.columns["lots"][np.isin(ledger.notes, other.notes)].tolist())
     for number, stage in enumerate(ledger.stages, 1):
         for mark, file in stage.lots:
-            if mark in others or (mark in suspects and among(lots[mark], other.notes).all()):
+            if mark in others or (mark in suspects and len(repeats(lots[mark], list(others.values())))):
                 raise NososError(
-                    f"Stage {number} of {name} ({file}) is in another model too, and would count twice. "
-                    "Take it out of one with `nosos forget`, or merge models that each started empty."
+                    f"Stage {number} of {name} ({file}) has notes of another model, which would count twice. "
+                    "Merge each hospital's own latest model into a new file, or let one forget those notes."
                 )

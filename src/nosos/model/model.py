@@ -1,7 +1,7 @@
 """The model that users hold, whichever method is inside it."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from copy import copy
 from dataclasses import asdict
 from os import PathLike
@@ -15,11 +15,11 @@ from nosos.arrays import Array, State
 from nosos.entities.reader import Reader
 from nosos.errors import NososError
 from nosos.methods import DEFAULT_METHOD, method_named
-from nosos.methods.protocol import Additive
+from nosos.methods.protocol import Additive, Batch
 from nosos.model.answers import Answering
 from nosos.model.differential import Calibration, calibration, conformity
 from nosos.model.doubt import LEXICON_COVERS
-from nosos.model.intake import REPEATED, as_lots, as_texts, labelled, only
+from nosos.model.intake import REPEATED, as_lots, labelled, only
 from nosos.model.ledger import Ledger, fingerprints
 from nosos.model.results import Result
 from nosos.model.settings import parse_settings
@@ -27,6 +27,7 @@ from nosos.model.summary import summary
 from nosos.model.teaching import Lesson, teach, unteach
 from nosos.notes.labels import disease_key
 from nosos.notes.sections import Sections
+from nosos.notes.values import as_labels, as_texts
 
 Location: TypeAlias = str | PathLike[str]
 
@@ -90,7 +91,7 @@ class Model:
     def forget_disease(self, label: str) -> None:
         """Retire a disease whose notes are gone. Its share of the pooled covariance remains."""
         self.check_can("forget")
-        if (disease := disease_key(label)) not in self.spellings:
+        if (disease := disease_key(*as_labels([label]))) not in self.spellings:
             raise NososError(f"The model does not know {label!r}. `nosos info` lists its diseases.")
         assert isinstance(self.learner, Additive)
         self.become(self.learner.without(disease), self.ledger.without_disease(disease), {})
@@ -120,7 +121,7 @@ class Model:
         answering, left_out, scores = self.answering(), Counter[str](), [np.empty(0)]
         for lot in as_lots(notes, labels):
             for batch in labelled(lot, left_out, {}):
-                unseen = only(batch, ~self.has_learned(*batch), left_out, REPEATED)
+                unseen = only(batch, ~self.has_learned(batch), left_out, REPEATED)
                 for part, truth in answering.assess_against(unseen):
                     scores.append(conformity(part.probabilities, np.where(part.answered, truth, -1)))
         self.calibration = calibration(np.concatenate(scores), coverage)
@@ -128,7 +129,9 @@ class Model:
 
     def export(self) -> Self:
         """A small copy that can only diagnose."""
-        if self.exported or not self.spellings:
+        if not self.spellings:
+            raise NososError("This model knows no disease yet, so there is nothing to export.")
+        if self.exported:
             return copy(self)
         small = copy(self)
         small.become(
@@ -163,7 +166,10 @@ class Model:
 
     def save(self, path: Location) -> None:
         """Replace the model at `path`, all at once. Any other kind of file there is refused."""
-        store.write(Path(path), self.state())
+        with store.locked(path := Path(path)):
+            if self.exported and path.exists() and not store.read(path).facts["exported"]:
+                raise NososError(f"{path} is a working model, which an export would lose. Name another file.")
+            store.write(path, self.state())
 
     def state(self) -> State:
         parts = {
@@ -208,11 +214,9 @@ class Model:
         applies = self.ledger.lexicon_share() >= LEXICON_COVERS
         return Answering(self.learner, self.diseases, self.sections, self.reader, applies, self.calibration)
 
-    def has_learned(self, texts: Sequence[str], diseases: Sequence[str]) -> Array:
+    def has_learned(self, batch: Batch) -> Array:
         """An export has no fingerprints, and so knows none."""
-        return np.isin(
-            fingerprints(texts, diseases), np.empty(0, np.uint64) if self.exported else self.ledger.notes
-        )
+        return np.isin(fingerprints(batch), np.empty(0, np.uint64) if self.exported else self.ledger.notes)
 
     def become(self, learner: Any, ledger: Ledger, spellings: dict[str, str]) -> None:
         """Every change ends here, since any change voids the differential's guarantee."""

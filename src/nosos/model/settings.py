@@ -32,7 +32,14 @@ def _converted(name: str, value: Any, hint: Any) -> Any:
     for reading in readings:
         if _fits(reading, hint):
             return reading
-    raise NososError(f"The setting {name} cannot be {value!r}. It takes: {getattr(hint, '__name__', hint)}.")
+    raise NososError(f"The setting {name} cannot be {value!r}. It takes {_described(hint)}.")
+
+
+def _described(hint: Any) -> str:
+    if get_args(hint):
+        return " or ".join(map(_described, get_args(hint)))
+    kinds = {int: "a whole number", float: "a number", bool: "true or false", str: "text", type(None): "none"}
+    return kinds.get(hint, str(hint))
 
 
 def _fits(value: Any, hint: Any) -> bool:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -12,8 +12,9 @@ from nosos.arrays import Array
 from nosos.errors import NososError
 from nosos.limits import check_disease_count
 from nosos.methods.protocol import Additive, Batch, Method
-from nosos.model.intake import REPEATED, Intake, Lot, fingerprints_of, repeats
+from nosos.model.intake import REPEATED, Intake, Lot, fingerprints_of
 from nosos.model.ledger import Ledger, among
+from nosos.model.repeats import repeats
 from nosos.progress import track
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ class Lesson:
     new_diseases: list[str]
     left_out: dict[str, int]  # rows, by reason
     sections_left_out: dict[str, int]  # by heading
-    identical: int  # notes that were counted though the model had one just like them
+    identical: int  # notes just like these that the model had before `learn`, or still has after `forget`
     spellings: dict[str, str] = field(repr=False)
 
 
@@ -67,7 +68,9 @@ def unteach(model: "Model", lots: Sequence[Lot]) -> tuple[Method, Ledger, Lesson
             "Give each note with the text and the diagnosis that it was learned with."
         )
     assert isinstance(model.learner, Additive)
-    return model.learner.minus(gone), model.ledger.without_notes(stage.notes), lesson
+    ledger = model.ledger.without_notes(stage.notes)
+    remaining = int(np.isin(ledger.notes, stage.notes).sum())
+    return model.learner.minus(gone), ledger, replace(lesson, identical=remaining)
 
 
 def blank(model: "Model") -> Method:

@@ -17,29 +17,31 @@ def _groups(*groups: str) -> tuple[frozenset[str], ...]:
 # A column that holds the whole note.
 TEXT = _groups(
     """text texts note notes notetext clinicalnote clinicalnotes clinicaltext admissionnote triagenote
-    medicalnote patientnote progressnote narrative freetext transcription
+    medicalnote patientnote progressnote narrative freetext transcription admissionnotes triagenotes
+    progressnotes ednote ednotes 病历摘要 病情摘要
     文本 病历 病歷 病历文本 病歷文本 病历内容 病歷內容 病历记录 电子病历 電子病歷 入院记录 入院記錄 正文""",
     """description content document report sentence record casetext reporttext
     描述 内容 內容 记录 記錄 病例 病例描述 文本内容""",
 )
 # Columns that each hold a part of what is known before the diagnosis. Assessment, impression, plan,
 # treatment and hospital course are absent on purpose: they give the diagnosis away.
-(TEXT_PARTS,) = _groups(
+COMPLAINTS, BACKGROUND, FAMILY_HISTORY = _groups(
     """chiefcomplaint chiefcomplaints complaint complaints presentingcomplaint reasonforvisit cc
     symptom symptoms hpi presentillness historyofpresentillness historyofpresentingcomplaint history
-    pmh medicalhistory pastmedicalhistory pasthistory familyhistory socialhistory allergies
     reviewofsystems ros exam examination physicalexam physicalexamination subjective objective
-    主诉 主訴 现病史 現病史 病史 简要病史 既往史 过去史 過去史 个人史 個人史 家族史
-    过敏史 過敏史 婚育史 月经史 专科检查 專科檢查
-    症状 症狀 症状描述 症狀描述 病情 病情描述 体征 體徵 查体 查體 体格检查 體格檢查
-    辅助检查 輔助檢查"""
+    主诉 主訴 现病史 現病史 病史 简要病史 入院情况 专科检查 專科檢查
+    症状 症狀 症状描述 症狀描述 病情 病情描述 体征 體徵 查体 查體 体格检查 體格檢查""",
+    """pmh medicalhistory pastmedicalhistory pasthistory socialhistory allergies
+    既往史 过去史 過去史 个人史 個人史 过敏史 過敏史 婚育史 月经史 辅助检查 輔助檢查""",
+    "familyhistory 家族史",
 )
+TEXT_PARTS = COMPLAINTS | BACKGROUND | FAMILY_HISTORY
 LABEL = _groups(
     """label labels diagnosis diagnoses disease dx diagnosisname diseasename primarydiagnosis
-    principaldiagnosis maindiagnosis finaldiagnosis dischargediagnosis
+    principaldiagnosis maindiagnosis finaldiagnosis dischargediagnosis finaldx primarydx
     标签 標籤 诊断 診斷 疾病 病名 病种 病種 疾病名称 疾病名稱 诊断名称 診斷名稱 诊断结果 診斷結果
     疾病诊断 临床诊断 西医诊断
-    主诊断 主診斷 主要诊断 主要診斷 出院诊断 出院診斷 最终诊断 最終診斷""",
+    主诊断 主診斷 主要诊断 主要診斷 出院诊断 出院診斷 最终诊断 最終診斷 出院主诊断 出院主要诊断""",
     """icd icd9 icd10 icd11 icdcode icd9code icd10code diagnosiscode diseasecode dxcode
     诊断编码 診斷編碼 诊断代码 診斷代碼 疾病编码 疾病編碼 icd编码""",
     """admissiondiagnosis admittingdiagnosis condition class target
@@ -48,6 +50,7 @@ LABEL = _groups(
 ID = _groups(
     "id noteid documentid docid recordid rowid 编号 編號 记录号 记录编号 记录id",
     "caseid encounterid visitid admissionid hadmid 就诊号 就診號 就诊id 流水号 病例编号",
+    "住院号 住院號 门诊号 門診號",
     "序号 序號",
 )
 PATIENT = _groups(

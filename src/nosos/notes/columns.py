@@ -100,7 +100,8 @@ class Chooser:
         parts = self._usual([column_names.TEXT_PARTS], taken)
         # Beside named parts, a vague name such as "description" may well describe the diagnosis.
         whole = self._usual(column_names.TEXT[:1] if parts else column_names.TEXT, taken)
-        if self._only(whole, "note", "--text") is None and not parts:
+        # Allergies or a past history alone are no note: it must be in a column of some other name.
+        if self._only(whole, "note", "--text") is None and not self._usual([column_names.COMPLAINTS], taken):
             raise self._refusal("no column has a usual name for the note", "--text")
         return sorted(whole + parts)
 
@@ -147,4 +148,11 @@ class Chooser:
             return True
         recurs = any(a and a == b for row in self._below for a, b in zip(self._header, row, strict=False))
         identifiers = all(re.fullmatch(r"(?a)([A-Za-z_][\w.]{0,39})?", cell) for cell in self._header)
-        return identifiers and not recurs and len(self._header) > 1
+        over_numbers = any(
+            all(re.search(r"\d", cell) for cell in cells) and not re.search(r"\d", name) and len(cells) > 1
+            for name, *cells in zip(self._header, *filter(None, self._below), strict=False)
+        )
+        brief = all(
+            len(cell.split()) < 4 and len(cell) <= (30 if cell.isascii() else 8) for cell in self._header
+        )
+        return (identifiers or (over_numbers and brief)) and not recurs and len(self._header) > 1

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import sys
 import zlib
 from collections.abc import Iterator
@@ -105,9 +106,16 @@ class File:
                 f"{self.name} is not valid {self.encoding}{place}. Give its encoding with --encoding, "
                 "such as gb18030 or cp1252, or save it as UTF-8."
             )
+        if isinstance(error, OSError) and self._is_prose():
+            return NososError("FILE does not exist, and reads like a note. Check it, or use --note.")
         if isinstance(error, OSError) and error.strerror:
             return NososError(f"Cannot read {self.name}: {error.strerror}. Check the path.")
         return NososError(f"{self.name} is cut off or damaged{place}. Copy or export it again.")
+
+    def _is_prose(self) -> bool:
+        """A note typed in place of a path must not be quoted."""
+        like_path = "/" in self.name or "\\" in self.name or re.search(r"\.\w{2,7}$", self.name, re.ASCII)
+        return not like_path and (" " in self.name or not self.name.isascii()) and self._piped is None
 
     def describe(self, kind: str, *details: str) -> str:
         return ", ".join([f"gzipped {kind}" if self.gzipped else kind, *details])

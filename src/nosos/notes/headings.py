@@ -12,11 +12,12 @@ LONGEST_LABEL = 64
 _HAN = "\u4e00-\u9fff"
 # A heading is found from the character after it.
 _AFTER_LABEL = re.compile(
-    rf"""[:：】\]\n\r \u3000] (?<![^A-Z{_HAN}][ \u3000]) (?:
+    rf"""[:：】\]\n\r \u3000\t–—-] (?<![^A-Z{_HAN}][ \u3000]) (?:
         (?<=[:：】\]])
+      | (?<=\w\t) | (?<=\w[ ][–—-]) (?=[ ])
       | (?<=[^.。\n\r][\n\r])
       | (?<=[A-Z]{{3}}[ ]) (?![ a-z]|[A-Z]{{2,}}+[^.,]) (?=[^a-z]{{1,20}}+[a-z])  # PLAN Rest and fluids
-      | (?<=[{_HAN}].) (?: (?<![^。、\n]...) | (?<![^。、\n]....) | (?<![^。、\n].....) )  # 诊断 肺炎
+      | (?<=[{_HAN}][^\t–—-]) (?: (?<![^。、\n]...) | (?<![^。、\n]....) | (?<![^。、\n].....) )  # 诊断 肺炎
     )""",
     re.VERBOSE,
 )
@@ -53,6 +54,7 @@ class Headings:
         """Searches for single characters are faster than the pattern, and clear most short notes."""
         marked = ":" in text or "：" in text or "\n" in text or "\r" in text or "】" in text or "]" in text
         spaced = "\u3000" in text or (" " in text and not (text.isascii() and text.isupper()))
+        marked = marked or "\t" in text or " - " in text
         return (marked or spaced) and _AFTER_LABEL.search(text) is not None
 
     def find(self, text: str) -> Iterator[Heading]:
@@ -95,6 +97,8 @@ class Headings:
         if text[mark] in "\n\r":
             wrapped = written.islower() and not lead and label[:line].rstrip(" \r")[-2:-1].isalpha()
             stands = opens_line and not wrapped
+        elif text[mark] in "\t–—-":
+            stands = (opens_line or lead.endswith((". ", "。"))) and len(found) > 1
         elif text[mark] in "】]":
             stands = lead.rstrip().endswith(("【", "["))
         elif text[mark] in ":：":

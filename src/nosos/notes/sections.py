@@ -82,7 +82,15 @@ def _left_out(text: str, headings: list[Heading]) -> Iterator[tuple[Heading, int
                 end = _first(_SENTENCE_END, text, heading, end)
             elif last and (not in_outcome or (number == 1 and _swallows_report(text, heading))):
                 end = _end_of_diagnosis(text, heading)
+            elif number == 1 and not in_outcome and not _keeps_anything(text, headings):
+                end = min(end, _end_of_diagnosis(text, heading))
             yield heading, end
+
+
+def _keeps_anything(text: str, headings: list[Heading]) -> bool:
+    """If not, the story of the illness must lie, with no heading, under the diagnosis that opens the note."""
+    kept = any(heading.kind in ("admission", "detail") for heading in headings)
+    return kept or _CONTENT.search(text, 0, headings[0].start) is not None
 
 
 def _swallows_report(text: str, heading: Heading) -> bool:

@@ -88,7 +88,7 @@ def entity_panels(chart: Mapping[str, Any]) -> Figure:
     extent = np.abs(chart["points"]).max(axis=(0, 1)) * 1.1 + 1e-6
     for place, (stage, points) in enumerate(zip(chart["stages"], np.array(chart["points"]), strict=True), 1):
         axes = figure.add_subplot(rows, 2, place, title=f"After stage {stage}", xticks=[], yticks=[])
-        axes.set(xlim=(-extent[0], extent[0]), ylim=(-extent[1], extent[1]))
+        axes.set(xlim=(-extent[0], 1.3 * extent[0]), ylim=(-extent[1], extent[1]))
         x, y = points.T
         dots = {
             short(name): axes.scatter(

@@ -15,6 +15,7 @@ from nosos.studies.stages import Stage
 
 PARTS = ("methods", "ablations", "memory")
 METHODS = ("closed-form", "joint", "e2mc", "replay", "mbpa", "gem", "agem", "ewc", "finetune")
+STAGED = (*METHODS, "entm")
 MEMORY_SIZES = (32, 64, 128, 256)
 
 Variants = dict[str, tuple[str, dict[str, Any]]]
@@ -43,6 +44,8 @@ class Study:
         """What `nosos study lifelong` writes as JSON."""
         if unknown := [part for part in parts if part not in PARTS]:
             raise NososError(f"There is no part {unknown[0]!r}. Choose from: {', '.join(PARTS)}.")
+        if others := [method for method in methods if method not in STAGED]:
+            raise NososError(f"There is no method {others[0]!r} with stages. Choose from: {', '.join(STAGED)}.")
         sizes = sorted(set(memory_sizes))
         sweep: Variants = {
             f"memory {size}{suffix}": ("e2mc", {"memory": size, "entities": not suffix})

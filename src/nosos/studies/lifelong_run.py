@@ -17,11 +17,11 @@ WATCHED_NOTES = 200
 def run_stages(untaught: Model, stages: list[Stage], mapped: bool) -> dict[str, Any]:
     """After each stage, test on every stage so far, among all diseases so far and with no hint of which."""
     model, matrix, learning, testing = copy(untaught), [], 0.0, 0.0
-    watched, diseases = (column[:WATCHED_NOTES] for column in stages[0].test)
+    watched, diseases = (column[:WATCHED_NOTES] for column in stages[0].test[:2])
     embedded: list[Embedded] = []
     for number, stage in enumerate(stages, 1):
         started = process_time()
-        model.learn(*stage.train)
+        model.learn(stage.train.texts, stage.train.diseases)
         learned = process_time()
         answers = [model.probabilities(earlier.test.texts) for earlier in stages[:number]]
         learning, testing = learning + learned - started, testing + process_time() - learned

@@ -29,8 +29,8 @@ class Grouped(NamedTuple):
         return self.rows([group in wanted for group in self.groups]).notes
 
     def rows(self, chosen: Sequence[bool]) -> "Grouped":
-        texts, diseases, *others = (list(compress(column, chosen)) for column in (*self.notes, *self[1:]))
-        return Grouped(Batch(texts, diseases), *others)
+        notes = Batch(*(list(compress(column, chosen)) for column in self.notes))
+        return Grouped(notes, list(compress(self.groups, chosen)), list(compress(self.patients, chosen)))
 
 
 class Stage(NamedTuple):
@@ -50,7 +50,7 @@ def grouped(notes: Notes, spellings: dict[str, str]) -> Grouped:
     every = Grouped(
         Batch(notes.texts, diseases), groups, [(patient.strip() or text).strip() for patient, text in owners]
     )
-    return every.rows([all(map(str.strip, row)) for row in zip(*every.notes, groups, strict=True)])
+    return every.rows([all(map(str.strip, row)) for row in zip(notes.texts, diseases, groups, strict=True)])
 
 
 def held_out(every: Grouped) -> tuple[Grouped, Grouped]:

@@ -4,12 +4,12 @@ import warnings
 from collections import Counter
 from typing import NamedTuple
 
+import numpy as np
 from sklearn.model_selection import StratifiedGroupKFold
 
 from nosos.errors import NososError
 from nosos.methods.protocol import Batch
-from nosos.notes import Notes
-from nosos.notes.labels import disease_key
+from nosos.studies.stages import Grouped
 
 
 class Fold(NamedTuple):
@@ -17,25 +17,10 @@ class Fold(NamedTuple):
     test: Batch
 
 
-def usable(notes: Notes) -> tuple[Batch, list[str]]:
-    """The rows with a text and a diagnosis, and whose they are. A note with no patient stands for its own."""
-    rows = zip(notes.texts, map(disease_key, notes.labels or ()), notes.patients or notes.texts, strict=False)
-    kept = [
-        (text, disease, patient.strip() or text)
-        for text, disease, patient in rows
-        if text.strip() and disease
-    ]
-    if not kept:
-        raise NososError(
-            "No row has both a note and a diagnosis. Name their columns with --text and --label."
-        )
-    texts, diseases, patients = map(list, zip(*kept, strict=True))
-    return Batch(texts, diseases), patients
-
-
-def cross_validation(notes: Batch, patients: list[str], count: int, seed: int) -> list[Fold]:
+def cross_validation(every: Grouped, count: int, seed: int) -> list[Fold]:
     """Folds that each have about the same share of every disease."""
-    if min(len(set(patients)), max(Counter(notes.diseases).values())) < count:
+    notes, _, patients = every
+    if min(len(set(patients)), max(Counter(notes.diseases).values(), default=0)) < count:
         raise NososError(
             f"There are too few patients or notes for {count} folds. Give more, or lower --folds."
         )
@@ -46,8 +31,5 @@ def cross_validation(notes: Batch, patients: list[str], count: int, seed: int) -
         splits = list(
             splitter.split(notes.diseases, notes.diseases, [numbers[patient] for patient in patients])
         )
-    return [
-        Fold(*(Batch(*([column[row] for row in rows] for column in notes)) for rows in split))
-        for split in splits
-        if len(split[1])
-    ]
+    sides = (np.isin(np.arange(len(patients)), test) for _, test in splits if len(test))
+    return [Fold(every.rows((~tested).tolist()).notes, every.rows(tested.tolist()).notes) for tested in sides]

@@ -46,8 +46,8 @@ ROWS: dict[str, tuple[str, dict[str, Any]]] = {
     "NTM+TL": ("entm", _only("diversity")),
     "ENTM-512": ("entm", {**_PAPER, "max_tokens": 512}),
     "ENTM": ("entm", _PAPER),
-    "anchored-CL-KL-TL": ("entm", {"objective": "anchored", **_NO_LOSSES}),
-    "anchored-coherence": ("entm", {"objective": "anchored", "distillation": 0, "coherence": 0}),
+    "anchored without CL and TL": ("entm", {"objective": "anchored", **_NO_LOSSES}),
+    "anchored without coherence": ("entm", {"objective": "anchored", "distillation": 0, "coherence": 0}),
     "anchored": ("entm", {"objective": "anchored", "distillation": 0}),
     "anchored+KL": ("entm", {"objective": "anchored"}),
 }
@@ -139,7 +139,7 @@ class Study:
 def score(untaught: Model, fold: Fold) -> dict[str, float]:
     """Teach a copy of the model, vocabulary and all, from the fold's training notes, and test it."""
     model, started = copy(untaught), time.process_time()
-    model.learn(*fold.train)
+    model.learn(fold.train.texts, fold.train.diseases)
     scores = {"seconds": time.process_time() - started}
     guesses = np.array(model.diseases)[model.probabilities(fold.test.texts).argmax(axis=1)]
     scores["accuracy"] = metrics.accuracy(fold.test.diseases, guesses)

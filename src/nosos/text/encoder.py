@@ -57,11 +57,12 @@ class Encoder:
         encodable = [text.encode(errors="replace").decode() for text in texts]
         return list(self.tokenizer(encodable, add_special_tokens=False, verbose=False).input_ids)
 
-    def windows(self, texts: Sequence[str], size: int | None = None) -> list[Window]:
-        """Each note whole, in even windows of at most `size` pieces. A blank note has one empty window."""
+    def windows(self, texts: Sequence[str], size: int | None = None, whole: bool = True) -> list[Window]:
+        """Each note, or as much as is in `reach`, in even windows. A blank note has one empty window."""
         size = min(size or self.capacity, self.capacity)
         windows = []
-        for note, pieces in enumerate(self.pieces(texts)):
+        for note, every in enumerate(self.pieces(texts)):
+            pieces = every if whole else every[: self.reach]
             count = max(1, -(-len(pieces) // size))
             cuts = [len(pieces) * cut // count for cut in range(count + 1)]
             windows += [Window(note, pieces[start:end]) for start, end in pairwise(cuts)]
@@ -76,12 +77,14 @@ class Encoder:
         mask = torch.arange(longest, device=self.device) < lengths[:, None]
         return self.network(input_ids=pieces, attention_mask=mask.long()).last_hidden_state, mask
 
-    def embed(self, texts: Sequence[str], *, bf16: bool = False, exact: bool = False) -> Array:
-        """The mean state over each whole note, at unit length. `bf16` is faster, and good to 2 digits.
+    def embed(
+        self, texts: Sequence[str], *, bf16: bool = False, exact: bool = False, whole: bool = True
+    ) -> Array:
+        """The mean state over each note, at unit length. `bf16` is faster, and good to 2 digits.
 
         A batch's shape changes the last bits. With `exact`, a window's length alone sets that shape.
         """
-        windows = self.windows(texts)
+        windows = self.windows(texts, whole=whole)
         lengths = [len(window.pieces) for window in windows]
         batches = (
             self._fixed_batches(lengths) if exact else ((rows, 0, 1) for rows in batches_by_length(lengths))

@@ -7,6 +7,7 @@ import pytest
 import nosos
 from nosos.methods.topics.findings import effects
 from nosos.methods.topics.knowledge import knowledge_of
+from nosos.notes import Notes
 
 
 def taught(texts, labels, **settings):
@@ -47,6 +48,18 @@ def test_shuffled_labels_give_no_findings(planted):
     assert sum(bool(knowledge_of(taught(texts, shuffle, steps=10)).findings) for shuffle in shuffles) <= 1
 
 
+def test_a_patient_with_many_notes_makes_no_finding_and_is_not_named():
+    random = np.random.default_rng(0)
+    words = ["".join(letters) for letters in random.choice(list("abcdefgh"), (600, 6))]
+    own, labels = np.reshape(words, (60, 10)), random.choice(["asthma", "gout", "zoster"], 60).repeat(8)
+    patients = np.arange(60).repeat(8)
+    texts = [" ".join(["cough", *random.choice(own[patient], 8)]) for patient in patients]
+    unaware, aware = taught(texts, labels, steps=10), nosos.Model("entm", steps=10)
+    aware.learn(Notes([""] * 480, texts, labels.tolist(), list(map(str, patients))))
+    assert knowledge_of(unaware).findings and not knowledge_of(aware).findings
+    assert {word for topic in knowledge_of(aware).topics for word in topic.words} == {"cough"}
+
+
 def test_chance_alone_seldom_gives_any_finding_however_small_the_counts():
     random, sizes = np.random.default_rng(0), np.array([2, 3, 5, 10, 30, 150])
     alarms = 0
@@ -80,6 +93,7 @@ def test_a_name_in_few_notes_is_not_shown_and_in_one_is_not_exported(planted):
     model = taught([*planted[0][:300], *["smithson aqa"] * 3], [*planted[1][:300], *["rare"] * 3], steps=5)
     assert "smithson" not in str(knowledge_of(model))
     small = taught(["smithson wheeze", "wheeze", "rash", "rash"], ["asthma"] * 2 + ["zoster"] * 2, steps=5)
+    assert "smithson" not in str(knowledge_of(small))
     assert b"smithson" in small.state().tensors["learner.vocabulary.words"].tobytes()
     assert not any(b"smithson" in tensor.tobytes() for tensor in small.export().state().tensors.values())
 

@@ -93,7 +93,7 @@ class ClosedForm:
         """Each token's exact part of the score. A feature's part is split evenly among its tokens."""
         tokens, found, (features, values, _) = read_features([text], self._reader)
         order = np.argsort(features)
-        blocks = (block[:, columns] for block in self._weights.alone(features, values))
+        blocks = self._weights.alone(features, values, columns)
         parts = np.concatenate([np.empty((0, len(columns))), *blocks])
         seconds, forms = np.nonzero(found)
         entries = order[np.searchsorted(features[order], found[seconds, forms])]

@@ -28,6 +28,7 @@ BAYES_WEIGHT = 0.15
 BAYES_SMOOTHING = 0.005
 WAVE_RIDGE = 0.3
 WAVE_SHARE = 0.4
+BLEND_SHARPENING = 1.08  # the mean of two channels is flatter than either
 WRITTEN_CELLS = 2_000_000
 
 
@@ -75,10 +76,10 @@ def solve(sums: Sums) -> Weights:
     mixing = ridge_mixing(separation, table.notes)
     bayes, absence = naive_bayes(table, weight)
     own_scores, waves = np.einsum("ij,ji->i", separation, mixing), np.empty((0, len(table.notes)))
+    power = sharpness(traits(table.notes, own_scores))
     if sums.waves.size:
-        waves, wave_scores = wave_ridge(sums)
-        own_scores = (1 - WAVE_SHARE) * own_scores + WAVE_SHARE * wave_scores
-        waves, mixing = WAVE_SHARE * waves, (1 - WAVE_SHARE) * mixing
+        waves, mixing = WAVE_SHARE * wave_ridge(sums), (1 - WAVE_SHARE) * mixing
+        power *= BLEND_SHARPENING
     weights = Weights(
         features=table.features.astype(np.int32),
         bounds=table.bounds,
@@ -92,7 +93,7 @@ def solve(sums: Sums) -> Weights:
         absence=absence,
         waves=waves,
         own_scores=own_scores,
-        sharpness=np.array([sharpness(traits(table.notes, own_scores))]),
+        sharpness=np.array([power]),
     )
     return weights.writing_out(worth_writing_out(table))
 
@@ -173,13 +174,13 @@ def naive_bayes(table: Table, weight: Array) -> tuple[Array, Array]:
     return scale * gains, -scale * np.log1p(masses / (BAYES_SMOOTHING * total))
 
 
-def wave_ridge(sums: Sums) -> tuple[Array, Array]:
-    """Weights, and each mean's own score. The encoder's channel is small enough for a full covariance."""
+def wave_ridge(sums: Sums) -> Array:
+    """The encoder's channel is small enough for a full covariance."""
     notes = sums.notes.astype(float)
     means = sums.waves.T / (WAVE_GRID * notes)
     scatter = scatter_about(means, notes, sums.wave_gram, WAVE_GRID)
     # Encoders spread their vectors very differently, so the penalty follows the spread of a note.
     scatter[np.diag_indices_from(scatter)] += WAVE_RIDGE * (scatter.trace() + 1) / notes.sum()
     solved = linalg.cho_solve(linalg.cho_factor(scatter, lower=True, overwrite_a=True), means)
-    weights = solved @ ridge_mixing(means.T @ solved, notes)
-    return weights / WAVE_GRID, np.einsum("ij,ij->j", means, weights)
+    weights: Array = solved @ ridge_mixing(means.T @ solved, notes) / WAVE_GRID
+    return weights

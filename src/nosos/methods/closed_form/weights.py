@@ -5,10 +5,10 @@ features have their rows written out. The rest are kept as a sparse part, a part
 the sketch, and a matrix that mixes diseases.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 
@@ -16,6 +16,9 @@ from nosos.arrays import Array, State
 from nosos.compiled import kernel, kernel_of
 from nosos.methods.closed_form.sums import bucket_of
 from nosos.text.features import FEATURE_BITS, FORM_MASK, GRID, TOKEN, Vectors
+
+Columns: TypeAlias = Sequence[int] | slice
+EVERY = slice(None)
 
 
 @dataclass(frozen=True)
@@ -34,8 +37,8 @@ class Weights:
     own_scores: Array  # the score of each disease's mean note for that disease
     sharpness: Array  # one number: see `probabilities`
 
-    def scores(self, vectors: Vectors) -> tuple[Array, Array]:
-        """Each note's score for each disease, and the share of its words that are known."""
+    def scores(self, vectors: Vectors, columns: Columns = EVERY) -> tuple[Array, Array]:
+        """Each note's score for these diseases, and the share of its words that are known."""
         rows = _rows_of(vectors.features, self.features, self._directory)
         parts = (
             self.places,
@@ -47,13 +50,15 @@ class Weights:
             self.buckets,
         )
         ridge, direct, familiarity = _scores(*vectors, rows, *parts, self.absence)
-        return _mixed(ridge, self.mixing, direct), familiarity
+        mixing, direct = (np.ascontiguousarray(part[:, columns]) for part in (self.mixing, direct))
+        return _mixed(ridge, mixing, direct), familiarity
 
-    def alone(self, features: Array, values: Array) -> Iterator[Array]:
+    def alone(self, features: Array, values: Array, columns: Columns = EVERY) -> Iterator[Array]:
         """Each feature's part of the scores, a block of features at a time."""
         for first in range(0, len(features), 1024):
             block = features[first : first + 1024]
-            yield self.scores(Vectors(block, values[first : first + 1024], np.arange(len(block) + 1)))[0]
+            apart = Vectors(block, values[first : first + 1024], np.arange(len(block) + 1))
+            yield self.scores(apart, columns)[0]
 
     def writing_out(self, chosen: Array) -> Self:
         """The same weights, with the rows of the chosen features written out."""
@@ -153,14 +158,18 @@ def _scores(
     return ridge, direct, familiarity
 
 
-@kernel_of(lambda ridge, mixing, _: int(np.count_nonzero(ridge)) * len(mixing) // 4)
+@kernel_of(lambda ridge, mixing, _: int(np.count_nonzero(ridge)) * mixing.shape[1] // 4)
 def _mixed(ridge: Array, mixing: Array, scores: Array) -> Array:
     """Adds `ridge @ mixing`. BLAS would start threads that fight ours, and round by the batch's size."""
+    last = len(mixing) - 1
     for first in range(0, len(ridge), 16):
-        for source in range(len(mixing)):
+        for a in range(0, len(mixing), 4):  # four rows at a time, to write each total less often
+            b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
+            row_a, row_b, row_c, row_d = mixing[a], mixing[b], mixing[c], mixing[d]
             for note in range(first, min(first + 16, len(ridge))):
-                if ridge[note, source]:
-                    amount, total, row = ridge[note, source], scores[note], mixing[source]
-                    for column in range(len(row)):
-                        total[column] += amount * row[column]
+                own, total = ridge[note], scores[note]
+                w, x, y, z = own[a], own[b] * (b > a), own[c] * (c > b), own[d] * (d > c)
+                if w or x or y or z:
+                    for at in range(len(total)):
+                        total[at] += (w * row_a[at] + x * row_b[at]) + (y * row_c[at] + z * row_d[at])
     return scores

@@ -25,6 +25,7 @@ class Corpus:
     disease_names: list[str]
     counts: csr_array  # a row a note
     diseases: Array
+    patients: Array  # a number for each row's patient, or -1 if it is not known
     weights: Array  # how many notes each row stands for
     replayed: Array  # true for a row that is no real note
     teacher: Array  # a row a note: no columns without a teacher, and zeros for a replayed note
@@ -37,6 +38,7 @@ class Corpus:
             self,
             counts=self.counts[rows],
             diseases=self.diseases[rows],
+            patients=self.patients[rows],
             weights=self.weights[rows],
             replayed=self.replayed[rows],
             teacher=self.teacher[rows],
@@ -47,6 +49,7 @@ class Corpus:
             self,
             counts=vstack([self.counts, counts], "csr"),
             diseases=np.concatenate([self.diseases, diseases]),
+            patients=np.pad(self.patients, (0, len(diseases)), constant_values=-1),
             weights=np.concatenate([self.weights, weights]),
             replayed=np.pad(self.replayed, (0, len(diseases)), constant_values=True),
             teacher=np.pad(self.teacher, ((0, len(diseases)), (0, 0))),
@@ -58,16 +61,28 @@ class Corpus:
     def split(self, share: float, seed: int) -> tuple[Self, Self]:
         """Notes to train on, and about `share` of each disease's to test on.
 
-        Notes with the same words go to the same side, and are tested once.
+        A patient's notes go to the same side, as do notes with the same words, and only one is tested.
         """
         keys = np.random.default_rng(seed % 2**64).random(len(self.words))
-        _, firsts, groups = np.unique(self.counts @ keys, return_index=True, return_inverse=True)
+        wordings = self.counts @ keys
+        firsts, groups = self._owners(wordings)
         # The order depends on a note's words, but not on how many it has.
-        order = np.lexsort(((self.counts[firsts] @ keys * 1e6) % 1, self.diseases[firsts]))
+        order = np.lexsort(((wordings[firsts] * 1e6) % 1, self.diseases[firsts]))
         diseases = self.diseases[firsts[order]]
         ranks = np.arange(len(order)) - np.searchsorted(diseases, diseases)
         tested = order[np.floor((ranks + 1) * share) > np.floor(ranks * share)]
-        return self[np.flatnonzero(~np.isin(groups, tested))], self[np.sort(firsts[tested])]
+        training, testing = np.flatnonzero(~np.isin(groups, tested)), np.sort(firsts[tested])
+        return self[training], self[testing[~np.isin(wordings[testing], wordings[training])]]
+
+    def patients_with_each_word(self) -> Array:
+        firsts, groups = self._owners(np.arange(len(self)))
+        by_patient = bags(groups, np.arange(len(self)), (len(firsts), len(self))) @ self.counts
+        return np.asarray(presence(by_patient).sum(axis=0))
+
+    def _owners(self, otherwise: Array) -> tuple[Array, Array]:
+        """Each patient's first row, and each row's patient. `otherwise` groups the rows that name none."""
+        owners = np.where(self.patients < 0, otherwise, -1 - self.patients)
+        return np.unique(owners, return_index=True, return_inverse=True)[1:]
 
 
 def read_corpus(
@@ -82,7 +97,10 @@ def read_corpus(
     index = {word: place for place, word in enumerate(words)}
     places = {disease: place for place, disease in enumerate(diseases)}
     parts, labels, vectors, copies = [], [], [], np.zeros(0)
+    patients, numbers = [], {"": -1}
     for batch in stage:
+        named = map(str.strip, batch.patients or [""] * len(batch.texts))
+        patients += [numbers.setdefault(patient, len(numbers)) for patient in named]
         labels += [places.setdefault(disease, len(places)) for disease in batch.diseases]
         for rows in chunks(batch.texts):
             reading = reader.read(texts := batch.texts[rows])
@@ -108,6 +126,7 @@ def read_corpus(
         list(places),
         counts[:, kept].sorted_indices(),
         np.array(labels),
+        np.array(patients),
         np.ones(len(labels)),
         np.zeros(len(labels), bool),
         np.concatenate(vectors),

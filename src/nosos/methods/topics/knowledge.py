@@ -16,6 +16,7 @@ class Topic:
     coherence: float
     share: float  # of the notes, those in which it is the largest topic
     weights: dict[str, float]  # by disease: the regression's, centred
+    prevalence: dict[str, float]  # by disease with unseen notes: the share of them that are rich in it
 
 
 @dataclass(frozen=True)

@@ -41,10 +41,16 @@ class Learned:
                 self._spelled(distinctive),
                 float(coherence),
                 float(share),
-                by_label,
+                dict(zip(labels, weights[topic].tolist(), strict=True)),
+                {
+                    label: rich / (rich + poor)
+                    for label, (rich, poor) in zip(
+                        labels, self.trial.tables[topic, :, 0].tolist(), strict=True
+                    )
+                    if rich + poor
+                },
             )
             for topic, (frequent, distinctive, coherence, share) in enumerate(zip(*self.summary, strict=True))
-            for by_label in [dict(zip(labels, weights[topic].tolist(), strict=True))]
         ]
         *intervals, significant = effects(self.trial.tables)
         findings = []

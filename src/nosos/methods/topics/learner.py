@@ -74,7 +74,7 @@ class TopicLearner(ABC):
         if trial.notes:
             topics = self._refit(corpus, topics)
         mixtures = topics.mixtures(corpus.counts)
-        summary = Summary.of(topics.words, mixtures, corpus, tally, earlier)
+        summary = Summary.of(topics.words, mixtures, corpus, earlier)
         regression = Regression.fit(mixtures, corpus)
         learned = Learned(corpus.disease_names, corpus.words, topics, regression, trial, summary)
         return type(self)(self.settings, self._reader, learned.state(tally))

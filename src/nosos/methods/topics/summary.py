@@ -7,7 +7,6 @@ import numpy as np
 from nosos.arrays import Array
 from nosos.methods.topics.corpus import Corpus
 from nosos.methods.topics.quality import coherence
-from nosos.methods.topics.tally import Tally
 
 FREQUENT_WORDS, DISTINCTIVE_WORDS = 15, 10
 
@@ -21,26 +20,24 @@ class Summary(NamedTuple):
     shares: Array
 
     @classmethod
-    def of(
-        cls, words: Array, mixtures: Array, corpus: Corpus, tally: Tally, earlier: "Summary | None"
-    ) -> Self:
+    def of(cls, words: Array, mixtures: Array, corpus: Corpus, earlier: "Summary | None") -> Self:
         """Earlier topics keep their words, and the coherence that their own notes gave them."""
         first = len(earlier.shares) if earlier else 0
-        scores = (words * _fit_to_show(tally)[:, None]).T[first:]
+        real = corpus[np.flatnonzero(~corpus.replayed)]
+        scores = (words * _fit_to_show(real)[:, None]).T[first:]
         frequent = _ranked(scores, FREQUENT_WORDS)
         scores = scores**1.5 / (words.sum(axis=1) + 1e-12)  # likely, and mostly this topic's own
         np.put_along_axis(scores, frequent, 0, axis=1)
-        real = corpus.counts[np.flatnonzero(~corpus.replayed)]
-        parts = [frequent, _ranked(scores, DISTINCTIVE_WORDS), np.array(coherence(real, frequent))]
+        parts = [frequent, _ranked(scores, DISTINCTIVE_WORDS), np.array(coherence(real.counts, frequent))]
         if earlier:
             parts = [np.concatenate(pair) for pair in zip(earlier, parts, strict=False)]
         led = np.bincount(mixtures.argmax(axis=1), corpus.weights, words.shape[1])
         return cls(parts[0], parts[1], parts[2], led / led.sum())
 
 
-def _fit_to_show(tally: Tally) -> Array:
-    """A word that few notes have, such as a patient's name, is not shown."""
-    return np.asarray(tally.holders.sum(axis=0) >= min(5, 1 + tally.notes.sum() // 50))
+def _fit_to_show(corpus: Corpus) -> Array:
+    """A word that few patients have, such as a name, is not shown."""
+    return np.asarray(corpus.patients_with_each_word() >= np.clip(1 + len(corpus) // 50, 2, 5))
 
 
 def _ranked(scores: Array, count: int) -> Array:

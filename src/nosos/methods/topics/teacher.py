@@ -20,10 +20,9 @@ class Teacher:
     def vectors(self, texts: Sequence[str]) -> Array:
         keys = [xxh3_128_intdigest(text.encode(errors="replace")) for text in texts]
         if new := {key: text for key, text in zip(keys, texts, strict=True) if key not in self._vectors}:
-            starts = [" ".join(text.split())[:_CHARACTERS] for text in new.values()]
-            self._vectors.update(zip(new, self._encoder.embed(starts, bf16=True), strict=True))
+            vectors = self._encoder.embed(list(new.values()), bf16=True, whole=False)
+            self._vectors.update(zip(new, vectors, strict=True))
         return np.array([self._vectors[key] for key in keys])
 
 
-_CHARACTERS = 1_500
 teacher_named = lru_cache(1)(Teacher)

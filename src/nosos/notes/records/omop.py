@@ -1,5 +1,6 @@
 """The OMOP common data model: each NOTE with the main CONDITION_OCCURRENCE of its visit."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 
@@ -14,6 +15,7 @@ from nosos.notes.tables.delimited import Delimited
 NOTES = Schema("note", ("note_id", "person_id", "note_text", "visit_occurrence_id"))
 _CONDITIONS = Schema("condition", ("condition_concept_id", "visit_occurrence_id"))
 _CONCEPTS = Schema("concept", ("concept_id", "concept_name"))
+_YEAR_FIRST = re.compile(r"(\d{4})\D?(\d\d?)\D?(\d\d?)")
 _PRIMARY = (
     "32903",  # the status "Primary discharge diagnosis"
     "32902",  # the status "Primary diagnosis"
@@ -54,20 +56,30 @@ def _main_conditions(conditions: dict[str, Table], export: Export) -> dict[str, 
     """For each visit: the condition marked primary, or else the earliest, or else the first listed."""
     names = ("source_value", "status_concept_id", "type_concept_id", "start_date")
     rows = select(conditions, (*_CONDITIONS.columns, *(f"condition_{name}" for name in names)))
-    best: dict[str, tuple[tuple[int, str], str, str]] = {}
+    best: dict[str, tuple[int, str, str, str]] = {}
     for concept, visit, source, status, kind, date in rows:
         concept = "" if key(concept) == "0" else key(concept)  # 0 stands for a code that was not mapped
         if (visit := key(visit)) not in ("", "0") and (concept or key(source)):
             marks = (key(status), key(kind))
             rank = next((place for place, mark in enumerate(_PRIMARY) if mark in marks), len(_PRIMARY))
-            order = (rank, key(date) or "9999")
-            if visit not in best or order < best[visit][0]:
-                best[visit] = (order, concept, source.strip())
-    titles = _titles({concept for _, concept, _ in best.values()}, export)
+            held = best.get(visit)
+            if not held or rank < held[0] or (rank == held[0] and _is_earlier(key(date), held[1])):
+                best[visit] = (rank, key(date), concept, source.strip())
+    titles = _titles({concept for _, _, concept, _ in best.values()}, export)
     return {
         visit: coded_label("OMOP", concept, titles.get(concept, "")) if concept else source
-        for visit, (_, concept, source) in best.items()
+        for visit, (_, _, concept, source) in best.items()
     }
+
+
+def _is_earlier(date: str, other: str) -> bool:
+    return date != other and _day(date) < _day(other)
+
+
+def _day(date: str) -> list[int]:
+    if not (found := _YEAR_FIRST.match(date or "9999-12-31")):
+        raise NososError("A condition_start_date does not start with its year. Export dates as 2024-03-15.")
+    return [int(part) for part in found.groups()]
 
 
 def _titles(concepts: set[str], export: Export) -> dict[str, str]:

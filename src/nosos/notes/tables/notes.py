@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Protocol
 
+from nosos.notes.column_names import FAMILY_HISTORY, plain
 from nosos.notes.columns import Chooser, Wanted
 from nosos.notes.source import Row
 
@@ -34,10 +35,11 @@ class TableNotes:
         columns = self._columns
         id, label, patient, extra = columns.id, columns.label, columns.patient, columns.extra
         first, several = columns.text[0], len(columns.text) > 1
+        parts = [(index, *_framing(self._table.header[index])) for index in columns.text]
         for number, cells in enumerate(self._table.rows(left_out), 1):
             yield (
                 str(number) if id is None else cells[id],
-                _joined(cells, columns.text) if several else cells[first],
+                _joined(cells, parts) if several else cells[first],
                 "" if label is None else cells[label],
                 "" if patient is None else cells[patient],
                 tuple([cells[index] for index in extra]) if extra else (),
@@ -71,5 +73,13 @@ def without_filler(
             yield row
 
 
-def _joined(cells: Sequence[str], indices: list[int]) -> str:
-    return "\n".join([cells[index] for index in indices if cells[index].strip()])
+def _framing(name: str) -> tuple[str, str]:
+    """A family history keeps its heading and ends in a blank line, or it would pass for the patient's own."""
+    heading = "Family history: " if name.isascii() else "家族史："
+    return (heading, "\n") if plain(name) in FAMILY_HISTORY else ("", "")
+
+
+def _joined(cells: Sequence[str], parts: list[tuple[int, str, str]]) -> str:
+    return "\n".join(
+        [before + cells[index] + after for index, before, after in parts if cells[index].strip()]
+    )
