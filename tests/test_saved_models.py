@@ -38,7 +38,9 @@ def test_every_method_has_a_saved_model():
 @saved("*")
 def test_it_gives_its_recorded_answers(model, recorded):
     np.testing.assert_allclose(model.probabilities(recorded["notes"]), recorded["probabilities"], atol=1e-4)
-    assert recorded["info"].items() <= model.info().items()
+    info = model.info()
+    assert all(info[name] == value for name, value in recorded["info"].items() if name != "settings")
+    assert recorded["info"]["settings"].items() <= info["settings"].items()
     for result, old in zip(model.diagnose(recorded["notes"], explain=True), recorded["results"], strict=True):
         assert (result.uncertain, result.differential) == (old["uncertain"], old.get("differential"))
         for diagnosis, earlier in zip(result.diagnoses[:1], old["diagnoses"][:1], strict=True):

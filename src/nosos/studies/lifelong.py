@@ -24,6 +24,7 @@ ABLATIONS: Variants = {
     "without entities": ("e2mc", {"entities": False}),
     "without attention": ("e2mc", {"attention": False}),
     "without alignment": ("replay", {}),
+    "without our additions": ("e2mc", {"herding": False, "retention": 0, "correct_sampling": False}),
 }
 
 
@@ -45,7 +46,9 @@ class Study:
         if unknown := [part for part in parts if part not in PARTS]:
             raise NososError(f"There is no part {unknown[0]!r}. Choose from: {', '.join(PARTS)}.")
         if others := [method for method in methods if method not in STAGED]:
-            raise NososError(f"There is no method {others[0]!r} with stages. Choose from: {', '.join(STAGED)}.")
+            raise NososError(
+                f"There is no method {others[0]!r} with stages. Choose from: {', '.join(STAGED)}."
+            )
         sizes = sorted(set(memory_sizes))
         sweep: Variants = {
             f"memory {size}{suffix}": ("e2mc", {"memory": size, "entities": not suffix})

@@ -11,6 +11,7 @@ from nosos.methods.lifelong.agem import deflect
 from nosos.methods.lifelong.e2mc import E2MC, drift
 from nosos.methods.lifelong.gem import project
 from nosos.methods.lifelong.mbpa import MbPASettings, adapted
+from nosos.methods.lifelong.memory import herded
 from nosos.networks import tensors_of
 
 ALIGNMENTS = {"context.alignment", "entities.alignment"}
@@ -34,6 +35,25 @@ def test_replay_keeps_a_few_notes_a_stage_and_never_aligns(taught, stages):
     model = taught("replay", *stages, memory=8)
     assert model.learner.memory.stages == [0] * 8 + [1] * 8 and accuracy(model, stages[0]) > 0.8
     assert torch.equal(model.learner.network.context.alignment, torch.eye(24))
+
+
+def test_herding_keeps_each_kind_of_note_in_proportion():
+    kinds = np.repeat([0, 1, 2], [60, 30, 10])
+    vectors = np.eye(3)[kinds] + np.random.default_rng(0).normal(0, 0.01, (100, 3))
+    chosen = herded(vectors, 10)
+    assert len(set(chosen)) == 10 and np.bincount(kinds[chosen]).tolist() == [6, 3, 1]
+
+
+def test_retention_takes_back_that_share_of_the_encoders_move(taught, stages):
+    def move(retention):
+        model = taught("replay", stages[0], retention=retention, min_steps=5)
+        before = tensors_of(model.learner.network)["context.ahead.weight_hh_l0"]
+        model.learn(*stages[1])
+        return tensors_of(model.learner.network)["context.ahead.weight_hh_l0"] - before
+
+    whole = move(0)
+    assert whole.any()
+    np.testing.assert_allclose(move(0.75), whole / 4, atol=1e-6)
 
 
 def test_e2mc_step_1_spares_the_alignments_and_step_2_moves_them_alone(taught, stages, monkeypatch):

@@ -8,11 +8,11 @@ from torch import Tensor
 from nosos.arrays import Array
 from nosos.methods.lifelong.loop import Lesson
 from nosos.methods.lifelong.replay import Replay
-from nosos.methods.lifelong.settings import MemorySettings
+from nosos.methods.lifelong.settings import ReplaySettings
 
 
 @dataclass(frozen=True)
-class E2MCSettings(MemorySettings):
+class E2MCSettings(ReplaySettings):
     # Step 2's learning rates. They do the work of α and β, which Adam would cancel.
     context_rate: float = 1e-4
     entity_rate: float = 2e-5

@@ -15,7 +15,7 @@ from nosos.methods.lifelong.encoder import NoteEncoder
 from nosos.methods.lifelong.evidence import clues
 from nosos.methods.lifelong.examples import Examples
 from nosos.methods.lifelong.loop import Lesson, Strategy, training
-from nosos.methods.lifelong.memory import Memory, take_turns
+from nosos.methods.lifelong.memory import Memory, herded, take_turns
 from nosos.methods.lifelong.passages import thinned
 from nosos.methods.lifelong.settings import LoopSettings
 from nosos.methods.lifelong.temperature import best_temperature, hold_out
@@ -79,11 +79,25 @@ class Lifelong(Strategy):
         new = Memory(texts, labels[order].tolist(), [self.stage] * len(texts), held_out.tolist())
         at_hand = self.memory + new
         self.train(self._lesson(at_hand.where(held_out=False), random))
-        self.memory += new.first(self.notes_to_keep(len(order)))
+        self.memory += self._to_keep(new)
         self.stage += 1
         if (unseen := at_hand.where(held_out=True)).texts:
             scores, _ = self._assess(unseen.texts)
             self.temperature = best_temperature(scores, np.array(unseen.labels), self.counts)
+
+    def _to_keep(self, new: Memory) -> Memory:
+        """The first notes, in which diseases take turns. Herding changes which note takes each turn."""
+        rows = np.arange(min(self.notes_to_keep(len(new.texts)), len(new.texts)))
+        if getattr(self.settings, "herding", False) and len(rows) < len(new.texts):
+            examples = self.encoder.examples(thinned(self.encoder.read(new.texts)))
+            encoded = self.encoder.apply(self.network.encode, examples).cpu().numpy()
+            vectors = np.add.reduceat(encoded, np.unique(examples.notes, return_index=True)[1])
+            labels = np.where(new.held_out, -1, new.labels)
+            for label in set(labels[: len(rows)].tolist()) - {-1}:
+                own = np.flatnonzero(labels == label)
+                turns = own[own < len(rows)]
+                rows[turns] = own[herded(vectors[own], len(turns))]
+        return new.rows(rows)
 
     def _lesson(self, notes: Memory, random: np.random.Generator) -> Lesson:
         passages = thinned(self.encoder.read(notes.texts))

@@ -64,6 +64,7 @@ class Strategy:
         settings, syllabus = self.settings, self.syllabus(lesson)
         steps = max(settings.min_steps, settings.epochs * -(-len(syllabus) // settings.batch))
         self.prepare(lesson)
+        earlier = {name: weights.detach().clone() for name, weights in self.weights().items()}
         groups = [
             {
                 "params": [weights],
@@ -84,7 +85,15 @@ class Strategy:
             schedule.step()
             self.after_step()
         self.network.eval()
+        if len(lesson.old):
+            self._retain(earlier, getattr(settings, "retention", 0))
         self.conclude(lesson)
+
+    def _retain(self, earlier: dict[str, Tensor], share: float) -> None:
+        """The memory is soon overfitted. Averaging in the earlier encoders undoes some of that."""
+        for name, weights in self.weights().items():
+            if not name.startswith("classifier"):
+                weights.data.lerp_(earlier[name], share)
 
     def weights(self) -> dict[str, nn.Parameter]:
         """All that Eq. 4 moves: everything but the alignment layers."""

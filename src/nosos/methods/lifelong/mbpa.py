@@ -18,11 +18,11 @@ from nosos.errors import NososError
 from nosos.methods.lifelong.examples import Examples
 from nosos.methods.lifelong.passages import thinned
 from nosos.methods.lifelong.replay import Replay
-from nosos.methods.lifelong.settings import MemorySettings
+from nosos.methods.lifelong.settings import ReplaySettings
 
 
 @dataclass(frozen=True)
-class MbPASettings(MemorySettings):
+class MbPASettings(ReplaySettings):
     replay_interval: int = 10
     neighbours: int = 32
     adaptation_steps: int = 5

@@ -1,5 +1,6 @@
 """The episodic memory: a few notes from each stage."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
@@ -21,6 +22,19 @@ def take_turns(labels: Array, random: np.random.Generator) -> tuple[Array, Array
     return turns.argsort(), np.sort(turns).astype(int)
 
 
+def herded(vectors: Array, count: int) -> list[int]:
+    """The rows whose mean keeps nearest to that of all, as in iCaRL (Rebuffi et al. 2017)."""
+    units = vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
+    mean, chosen = units.mean(axis=0), list[int]()
+    lacking = mean
+    for _ in range(count):
+        gains = units @ lacking
+        gains[chosen] = -np.inf
+        chosen.append(int(gains.argmax()))
+        lacking = lacking + mean - units[chosen[-1]]
+    return chosen
+
+
 @dataclass(frozen=True)
 class Memory:
     texts: list[str] = field(default_factory=list)
@@ -31,12 +45,12 @@ class Memory:
     def __add__(self, other: "Memory") -> "Memory":
         return Memory(*(own + more for own, more in zip(self._columns(), other._columns(), strict=True)))
 
-    def first(self, count: int) -> "Memory":
-        return Memory(*(column[:count] for column in self._columns()))
+    def rows(self, rows: Iterable[int]) -> "Memory":
+        chosen = list(rows)
+        return Memory(*([column[row] for row in chosen] for column in self._columns()))
 
     def where(self, held_out: bool) -> "Memory":
-        rows = [row for row, flag in enumerate(self.held_out) if flag == held_out]
-        return Memory(*([column[row] for row in rows] for column in self._columns()))
+        return self.rows(row for row, flag in enumerate(self.held_out) if flag == held_out)
 
     def _columns(self) -> tuple[list[Any], ...]:
         return self.texts, self.labels, self.stages, self.held_out

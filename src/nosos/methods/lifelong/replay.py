@@ -10,7 +10,7 @@ from torch.nn import functional
 from nosos.arrays import Array
 from nosos.methods.lifelong.learner import Lifelong
 from nosos.methods.lifelong.loop import Lesson
-from nosos.methods.lifelong.settings import MemorySettings
+from nosos.methods.lifelong.settings import ReplaySettings
 
 
 def sampling_bias(lesson: Lesson, counts: Array, interval: int) -> Array:
@@ -27,7 +27,7 @@ def sampling_bias(lesson: Lesson, counts: Array, interval: int) -> Array:
 
 
 class Replay(Lifelong):
-    Settings = MemorySettings
+    Settings = ReplaySettings
 
     @property
     def interval(self) -> int:
@@ -37,7 +37,7 @@ class Replay(Lifelong):
     def prepare(self, lesson: Lesson) -> None:
         self._replayed = lesson.batches(lesson.old, self.settings.batch)
         self._turns = cycle(range(self.interval))
-        bias = sampling_bias(lesson, self.counts, self.interval)
+        bias = sampling_bias(lesson, self.counts, self.interval) * self.settings.correct_sampling
         self._bias = torch.from_numpy(bias).to(self.network.classifier.weights)
 
     def backward(self, lesson: Lesson, batch: Array) -> None:

@@ -45,7 +45,15 @@ class LoopSettings(Settings):
 @dataclass(frozen=True)
 class MemorySettings(LoopSettings):
     memory: int = 128  # notes kept from each stage
+    herding: bool = True  # keep the notes that best stand for their disease, not a random few
+    retention: float = 0.4  # after a stage, how far the encoders move back toward the previous stage's
 
     def __post_init__(self) -> None:
         super().__post_init__()
         self.require_within(1, 1_000_000_000, "memory")
+        self.require_within(0, 0.95, "retention")
+
+
+@dataclass(frozen=True)
+class ReplaySettings(MemorySettings):
+    correct_sampling: bool = True  # for batches showing new diseases more often than old ones
