@@ -31,15 +31,15 @@ def evaluate(
         say(f"Counted as misses, since the model never learned them: {listed(unknown)}.")
     if learned := scores["already_learned"]:
         say(f"The model has learned {learned:,} of these notes, so the scores flatter it.")
-    if json:
-        print_json(scores)
-    else:
-        _print_scores(scores)
     if report:
         from nosos.reports.evaluation import write_evaluation
 
         write_evaluation(report, scores, model.info())
         say(f"Wrote {report}.")
+    if json:
+        print_json(scores)
+    else:
+        _print_scores(scores)
 
 
 def _print_scores(scores: dict[str, Any]) -> None:
