@@ -6,6 +6,7 @@ from typing import Any, ClassVar, NamedTuple, Protocol, Self, runtime_checkable
 
 from nosos.arrays import Array, State
 from nosos.entities.reader import Reader
+from nosos.errors import NososError
 
 
 @dataclass(frozen=True)
@@ -13,6 +14,14 @@ class Settings:
     """Each method extends this with fields of type bool, int, float or str, or None, all with defaults."""
 
     seed: int = 0
+
+    def require_within(self, low: float, high: float, *names: str) -> None:
+        """Each of these settings that is a number."""
+        for name in names:
+            if isinstance(value := getattr(self, name), int | float) and not low <= value <= high:
+                raise NososError(
+                    f"The setting {name} is out of range. Give a value from {low:,} to {high:,}."
+                )
 
 
 class Batch(NamedTuple):

@@ -16,7 +16,7 @@ from nosos.entities.reader import Reader
 from nosos.errors import NososError
 from nosos.methods import protocol
 from nosos.methods.protocol import Batch, Clue, Prediction, whole
-from nosos.methods.topics.regression import best_curve, tempered
+from nosos.methods.tempering import best_curve, tempered
 from nosos.networks import seeded
 from nosos.progress import track
 from nosos.text.encoder import Encoder, batches_by_length
@@ -36,8 +36,8 @@ class TransformerSettings(protocol.Settings):
     learning_rate: float = 1e-4
 
     def __post_init__(self) -> None:
-        if min(self.window, self.epochs, self.batch_size, self.learning_rate) <= 0:
-            raise NososError("The settings window, epochs, batch_size and learning_rate must be above 0.")
+        self.require_within(1, 1_000_000, "window", "epochs", "batch_size")
+        self.require_within(1e-9, 1, "learning_rate")
 
 
 class Transformer:

@@ -98,7 +98,7 @@ class Ledger:
     def within(self, other: "Ledger") -> bool:
         """Whether the other has each of these lots, note for note."""
         lots = other.lots()
-        pairs = ((notes, lots.get(mark, [])) for mark, notes in self.lots().items())
+        pairs = ((notes, lots.get(mark, notes[:0])) for mark, notes in self.lots().items())
         return all(np.array_equal(np.sort(own), np.sort(theirs)) for own, theirs in pairs)
 
     def __add__(self, other: "Ledger") -> "Ledger":

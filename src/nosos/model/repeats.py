@@ -34,7 +34,7 @@ def _in_runs(notes: Array, learned: Array) -> Array:
     if min(len(notes), len(learned)) < RUN:
         return np.zeros(len(notes), bool)
     _, kinds, counts = np.unique(notes, return_inverse=True, return_counts=True)
-    weights = np.arange(1, 2 * RUN, 2, np.uint64)
+    weights = np.arange(1, 2 * RUN, 2, dtype=np.uint64)
     new, old = (sliding_window_view(side, RUN) @ weights for side in (notes, learned))
     starts = np.isin(new, old) & sliding_window_view(counts[kinds] == 1, RUN).all(axis=1)
     return np.convolve(starts, np.ones(RUN)) > 0

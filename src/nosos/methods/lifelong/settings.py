@@ -34,13 +34,6 @@ class LoopSettings(Settings):
         self.require_within(1e-9, 1, "learning_rate", "embedding_rate")
         self.require_within(0, 0.95, "dropout", "symbol_dropout")
 
-    def require_within(self, low: float, high: float, *names: str) -> None:
-        for name in names:
-            if not low <= getattr(self, name) <= high:
-                raise NososError(
-                    f"The setting {name} is out of range. Give a value from {low:,} to {high:,}."
-                )
-
 
 @dataclass(frozen=True)
 class MemorySettings(LoopSettings):

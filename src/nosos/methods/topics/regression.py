@@ -10,7 +10,6 @@ from nosos.arrays import Array
 from nosos.methods.topics.corpus import Corpus
 
 _PRIOR_VARIANCE = 30.0
-_USUAL_LEAD = 5.0
 
 
 class Regression(NamedTuple):
@@ -46,23 +45,3 @@ class Regression(NamedTuple):
         """Mixtures sum to 1 and a softmax ignores shifts, so only a centred weight's sign has meaning."""
         weights = self.weights - self.weights.mean(axis=0)
         return np.asarray(weights - weights.mean(axis=1, keepdims=True))
-
-
-def tempered(scores: Array, curve: Array) -> Array:
-    """The scores in the same order, bent and scaled so that their softmax is an honest probability."""
-    power, scale = np.exp(curve)
-    leads = scores - scores.min(axis=1, keepdims=True)
-    return np.asarray(scale * _USUAL_LEAD / power * (leads / _USUAL_LEAD + 0.01) ** power)
-
-
-def best_curve(scores: Array, diseases: Array) -> Array:
-    """The curve that suits these unseen notes.
-
-    One note's worth of doubt is added, or a few notes, all diagnosed rightly, would teach certainty.
-    """
-
-    def loss(curve: Array) -> float:
-        logs = log_softmax(tempered(scores, curve), axis=1)
-        return float(curve @ curve - logs[np.arange(len(logs)), diseases].sum() - logs.mean())
-
-    return np.asarray(minimize(loss, np.zeros(2), bounds=[(-3, 0.5), (-3, 1)], tol=1e-5).x)

@@ -10,11 +10,6 @@ MAX_TOPICS = 1_000
 AUXILIARY_LOSSES = ("contrastive", "distillation", "diversity")
 
 
-def _require(condition: bool, message: str) -> None:
-    if not condition:
-        raise NososError(message)
-
-
 @dataclass(frozen=True)
 class TopicSettings(Settings):
     topics: int | Literal["auto"] | None = None  # of the first stage; by default one a disease, or 10
@@ -23,12 +18,10 @@ class TopicSettings(Settings):
     held_out: float = 0.25  # the share of notes kept from the topics, to test findings on
 
     def __post_init__(self) -> None:
-        counted = not isinstance(self.topics, int) or 2 <= self.topics <= MAX_TOPICS
-        _require(counted, f"The number of topics must be from 2 to {MAX_TOPICS:,}, or auto.")
-        _require(0 <= self.held_out <= 0.5, "The setting held_out must be from 0 to 0.5.")
-        for name in ("vocabulary", "max_tokens", "steps", "sweeps"):
-            value = getattr(self, name, None)
-            _require(value is None or value >= 1, f"The setting {name} must be at least 1.")
+        self.require_within(2, MAX_TOPICS, "topics")
+        self.require_within(0, 0.5, "held_out")
+        sizes = {"vocabulary", "max_tokens", "steps", "sweeps"} & vars(self).keys()
+        self.require_within(1, 1_000_000_000, *sorted(sizes))
 
 
 @dataclass(frozen=True)
@@ -53,10 +46,9 @@ class EntmSettings(NeuralSettings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for name in (*AUXILIARY_LOSSES, "supervision", "coherence"):
-            _require(getattr(self, name) >= 0, f"The weight {name} must be 0 or more.")
-        total = self.contrastive + self.distillation + self.diversity
-        _require(total < 1, "The weights contrastive, distillation and diversity must add up to less than 1.")
+        self.require_within(0, 1_000, *AUXILIARY_LOSSES, "supervision", "coherence")
+        if self.contrastive + self.distillation + self.diversity >= 1:
+            raise NososError("The weights contrastive, distillation and diversity must add up to under 1.")
 
     @property
     def teacher(self) -> str | None:
