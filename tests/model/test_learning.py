@@ -89,6 +89,14 @@ def test_exports_that_overlap_count_once_and_are_not_merged(english, resorted):
         nosos.merge([taught(january), taught(february)])
 
 
+def test_notes_from_templates_are_no_overlap(english):
+    random = np.random.default_rng(0)
+    east, west = (rows_of(english, random.integers(240, size=200)) for _ in range(2))
+    assert (
+        nosos.merge([taught(east), taught(west)]).info()["notes"] == taught(east, west).info()["notes"] == 400
+    )
+
+
 def test_notes_never_pass_for_labels(english):
     with pytest.raises(NososError, match="look like notes"):
         taught((english.labels, english.texts))

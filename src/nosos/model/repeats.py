@@ -24,7 +24,8 @@ def repeats(notes: Array, earlier: Sequence[Array]) -> Array:
             repeated[~repeated] = found
     # Exports that overlap share runs of rows or, if they are sorted anew, many long notes.
     in_runs, long = _in_runs(notes, learned), known & is_long(notes)
-    if in_runs.any() or long.mean() >= TELLING_SHARE:
+    by_chance = 1 - _single(learned).mean()  # where notes are written from templates, they often match
+    if in_runs.any() or long.mean() >= TELLING_SHARE + by_chance:
         repeated |= in_runs | long
     return notes[repeated]
 
@@ -33,8 +34,12 @@ def _in_runs(notes: Array, learned: Array) -> Array:
     """A stock phrase proves nothing, so only notes that stand once in their lot make a run."""
     if min(len(notes), len(learned)) < RUN:
         return np.zeros(len(notes), bool)
-    _, kinds, counts = np.unique(notes, return_inverse=True, return_counts=True)
     weights = np.arange(1, 2 * RUN, 2, dtype=np.uint64)
     new, old = (sliding_window_view(side, RUN) @ weights for side in (notes, learned))
-    starts = np.isin(new, old) & sliding_window_view(counts[kinds] == 1, RUN).all(axis=1)
+    starts = np.isin(new, old) & sliding_window_view(_single(notes), RUN).all(axis=1)
     return np.convolve(starts, np.ones(RUN)) > 0
+
+
+def _single(notes: Array) -> Array:
+    _, kinds, counts = np.unique(notes, return_inverse=True, return_counts=True)
+    return np.asarray(counts[kinds] == 1)
