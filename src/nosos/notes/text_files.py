@@ -66,7 +66,7 @@ class TextFolder:
 def files_under(folder: Path) -> list[Path]:
     """Every file, in order of name, but for hidden ones and those that an operating system leaves behind."""
     try:
-        paths = sorted(folder.iterdir())
+        paths = sorted(folder.iterdir(), key=lambda path: path.name)
     except OSError as error:
         raise NososError(f"Cannot read {folder}: {error.strerror}. Check the path.") from None
     files = []

@@ -64,7 +64,15 @@ def each(node: Any, *path: str) -> Iterator[Any]:
 
 
 def first(node: Any, *path: str) -> str:
-    return next((value for value in each(node, *path) if isinstance(value, str)), "")
+    for step, name in enumerate(path):  # most paths meet no list, and need no generator
+        if not isinstance(node, dict):
+            return _first_text(each(node, *path[step:])) if node else ""
+        node = node.get(name)
+    return node if isinstance(node, str) else _first_text(each(node)) if node else ""
+
+
+def _first_text(values: Iterable[Any]) -> str:
+    return next((value for value in values if isinstance(value, str)), "")
 
 
 def _texts(attachments: list[Any], *media_types: str) -> list[str]:
