@@ -1,4 +1,5 @@
 import csv
+import os
 import runpy
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +11,8 @@ import nosos
 from nosos.cli import run
 from nosos.sample import sample_path
 
+# The tests run on every core already, and tiny networks only wait on further threads.
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=25)
 settings.load_profile("seeded")
 
