@@ -69,6 +69,8 @@ def kernel_helper(function: Callable[P, R]) -> Callable[P, R]:
 def _compile(function: Callable[..., Any]) -> Any:
     import numba.extending
 
+    # Once glibc has freed a block this large it reuses smaller ones, where it would map each batch's afresh.
+    np.empty(30 << 20, np.uint8)
     while _helpers:
         numba.extending.register_jitable(_helpers.pop())
     return numba.njit(function, cache=True, nogil=True, error_model="numpy")

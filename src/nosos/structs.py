@@ -1,6 +1,7 @@
 """Small results that are made by the hundred thousand, and their JSON."""
 
 import json
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
@@ -13,8 +14,8 @@ class Struct(msgspec.Struct, gc=False, omit_defaults=True):
         return fields
 
 
-def as_json(value: Any) -> str:
+def json_lines(values: Sequence[Any]) -> str:
     try:
-        return msgspec.json.encode(value).decode()
+        return msgspec.json.Encoder().encode_lines(values).decode()
     except UnicodeEncodeError:  # half of a surrogate pair, as in a note that was cut short, needs an escape
-        return json.dumps(msgspec.to_builtins(value))
+        return "".join(json.dumps(msgspec.to_builtins(value)) + "\n" for value in values)

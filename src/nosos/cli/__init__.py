@@ -29,6 +29,8 @@ COMMANDS = {
 def main() -> None:
     # Commands make few cycles, and looking for them would slow every import, batch and exit.
     gc.set_threshold(100_000)
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")  # or idle threads spin on the cores that we need
+    sys.setswitchinterval(0.001)  # threads back from a compiled loop should not wait long for their turn
     status = run(sys.argv[1:])
     gc.freeze()
     sys.exit(status)

@@ -51,7 +51,7 @@ def _answers(
     from nosos.model.diagnosing import diagnose_files, diagnose_notes
 
     if isinstance(notes, Notes):
-        parts = diagnose_notes(model, notes, top, explain)
+        parts = diagnose_notes(model, [notes], top, explain)
     else:
         parts = diagnose_files(model, notes, top, explain, scheduler)
     sections = 0

@@ -6,13 +6,14 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
 
 from nosos.errors import NososError
 from nosos.files import replacing
 from nosos.progress import watcher
-from nosos.structs import as_json
+from nosos.structs import json_lines
 
 # Control codes drive a terminal, and direction marks reorder the text around them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -44,7 +45,9 @@ def print_json(value: Any) -> None:
 
 
 def write_json_lines(stream: TextIO, values: Iterable[Any]) -> None:
-    stream.writelines(as_json(value) + "\n" for value in values)
+    values = iter(values)
+    while some := list(islice(values, 200)):
+        stream.write(json_lines(some))
 
 
 def write_csv(stream: TextIO, rows: Iterable[Sequence[object]]) -> None:

@@ -18,6 +18,7 @@ from nosos.model.results import Diagnosis, Result
 from nosos.notes.sections import Sections
 
 _CELLS_AT_ONCE = 1_000_000  # notes times diseases
+AT_A_TIME = 2  # blocks, so that the Python work on one overlaps the compiled work on the other
 
 
 class Assessment(NamedTuple):
@@ -62,13 +63,13 @@ class Answering:
             raise NososError("This model knows no disease yet. Teach it some notes first.")
 
     def assess(self, notes: Sequence[str]) -> Iterator[Assessment]:
-        step = _CELLS_AT_ONCE // max(len(self.labels), 50)
-        # Two blocks at a time, so that the Python work on one overlaps the compiled work on the other.
-        return on_all_cores(
-            self._assess, (notes[first : first + step] for first in range(0, len(notes), step)), 2
-        )
+        return on_all_cores(self.assess_block, (notes[rows] for rows in self.blocks(len(notes))), AT_A_TIME)
 
-    def _assess(self, notes: Sequence[str]) -> Assessment:
+    def blocks(self, count: int) -> Iterator[slice]:
+        step = _CELLS_AT_ONCE // max(len(self.labels), 50)
+        return (slice(first, first + step) for first in range(0, count, step))
+
+    def assess_block(self, notes: Sequence[str]) -> Assessment:
         read, left_out = self.sections.apply(notes)
         prediction = self.learner.predict(read)
         found = doubts(notes, read, prediction, self.reader if self.lexicon_applies else None)

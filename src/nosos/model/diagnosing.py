@@ -1,8 +1,10 @@
 """Diagnose files of any size, here or on a cluster."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from nosos.compiled import on_all_cores
+from nosos.model.answers import AT_A_TIME
 from nosos.model.model import Model
 from nosos.model.results import Result
 from nosos.notes import Notes, Source
@@ -19,12 +21,18 @@ class Part(NamedTuple):
     left_out: Mapping[str, int]
 
 
-def diagnose_notes(model: Model, notes: Notes, top: int, explain: bool) -> Iterator[Part]:
-    answering, first = model.answering(), 0
-    for assessment in answering.assess(as_texts(notes.texts)):
-        ids = notes.ids[first : (first := first + len(assessment.notes))]
-        results = answering.results(assessment, top, explain)
-        yield Part(ids, assessment.notes, results, assessment.sections_left_out, {})
+def diagnose_notes(model: Model, batches: Iterable[Notes], top: int, explain: bool) -> Iterator[Part]:
+    """The next rows are read, and the last ones written, while these are scored."""
+    answering = model.answering()
+    blocks = (
+        (notes.ids[rows], as_texts(notes.texts[rows]))
+        for notes in batches
+        for rows in answering.blocks(len(notes))
+    )
+    for ids, part in on_all_cores(
+        lambda block: (block[0], answering.assess_block(block[1])), blocks, AT_A_TIME
+    ):
+        yield Part(ids, part.notes, answering.results(part, top, explain), part.sections_left_out, {})
 
 
 def diagnose_files(
@@ -38,8 +46,7 @@ def diagnose_files(
                 yield from parts
         return
     for source in sources:
-        for notes in source:
-            yield from diagnose_notes(model, notes, top, explain)
+        yield from diagnose_notes(model, source, top, explain)
         yield Part([], [], [], 0, source.left_out)
 
 

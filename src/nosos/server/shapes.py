@@ -8,7 +8,7 @@ from starlette.responses import JSONResponse
 
 from nosos.entities.entity import ASSERTIONS
 from nosos.limits import MAX_NOTE_CHARACTERS
-from nosos.structs import as_json
+from nosos.structs import json_lines
 
 MAX_BODY_BYTES = 10_000_000
 MAX_NOTES = 1_000
@@ -19,7 +19,7 @@ Assertion = Annotated[str, Field(json_schema_extra={"enum": list(ASSERTIONS)})]
 
 class Json(JSONResponse):
     def render(self, content: Any) -> bytes:
-        return as_json(content).encode()
+        return json_lines([content]).encode()
 
 
 class Refusal(BaseModel):

@@ -21,7 +21,7 @@ from nosos.text.features import PAIR, Vectors, occurrences, vectors
 from nosos.text.tokens import Tokens, tokenize
 
 _LEARNED_AT_ONCE = 1_100_000  # characters
-_SCORED_AT_ONCE = 200_000
+_SCORED_AT_ONCE = 800_000
 # A finding that is absent, a relative's or only foreseen has features of its own.
 _MARKS = np.array(
     [{"negated": 1, "family": 2, "hypothetical": 3}.get(name, 0) for name in ASSERTIONS], np.int8
