@@ -123,9 +123,11 @@ def test_results_never_replace_other_kinds_of_file(cli, ward, table):
     Path("inbox").mkdir()
     Path("inbox/a.txt").write_text("fever")
     cli("export", ward, "small.nosos")
+    cli("export", ward, "model.html")
     before = {file: file.read_bytes() for file in Path().rglob("[!.]*.*")}
     for command, cause in {
         "evaluate ward.nosos notes.csv --report other.csv": "would be lost",
+        "evaluate ward.nosos notes.csv --report model.html": "is a model",
         "diagnose ward.nosos inbox -o inbox/a.txt": "would be lost",
         "diagnose ward.nosos notes.csv -o results.xlsx": "Name a .csv",
         "merge small.nosos ward.nosos": "is an export",

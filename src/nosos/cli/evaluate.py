@@ -23,7 +23,7 @@ def evaluate(
     """Score a model on labelled notes that it has not learned."""
     model = nosos.load(model_file)
     model.confirm(sections=sections)
-    check_report(report)
+    check_report(report, file)
     scores = nosos.evaluate(model, options.sources([file], text, label, id, encoding, commonest))
     say_left_out(scores["left_out"])
     say_sections(scores["sections_left_out"])

@@ -100,8 +100,9 @@ def refuse_to_overwrite(output: Path | None, *inputs: Path | str | None) -> None
         raise NososError(f"{output} is a model or an input, and would be lost. Give the output another name.")
 
 
-def check_report(report: Path | None) -> None:
+def check_report(report: Path | None, *inputs: Path | str | None) -> None:
     """A page replaces only another page."""
+    refuse_to_overwrite(report, *inputs)
     if report and report.exists() and report.suffix.lower() not in (".html", ".htm"):
         raise NososError(
             f"{report} is no report, and would be lost. Give --report a name that ends in .html."

@@ -34,7 +34,7 @@ def topics(
         raise NososError("Examples are shown only in a report. Add --report FILE.html.")
     model = nosos.load(model_file)
     model.confirm(sections=sections)
-    check_report(report)
+    check_report(report, examples)
     knowledge = knowledge_of(model)
     if report:
         from nosos.reports.topics import best_examples, write_topics
