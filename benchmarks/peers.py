@@ -74,7 +74,7 @@ class FastText:
     def __init__(self):
         import fasttext
 
-        self.library = fasttext
+        self.fasttext = fasttext
 
     def learn(self, texts, labels):
         with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
@@ -82,7 +82,7 @@ class FastText:
                 file.write(f"__label__{label.replace(' ', '~')} {self._words(text)}\n")
             file.flush()
             epochs = 5 if len(texts) >= 100_000 else 25
-            self.model = self.library.train_supervised(
+            self.model = self.fasttext.train_supervised(
                 file.name, epoch=epochs, lr=1.0, wordNgrams=2, thread=os.cpu_count(), verbose=0
             )
 
@@ -94,7 +94,7 @@ class FastText:
         self.model.save_model(path)
 
     def load(self, path):
-        self.model = self.library.load_model(path)
+        self.model = self.fasttext.load_model(path)
 
     def _words(self, text):
         return " ".join(TOKEN.findall(text.lower()))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any, ClassVar, NamedTuple, Protocol, Self, runtime_checkable
 
 from nosos.arrays import Array, State
@@ -30,6 +31,9 @@ class Batch(NamedTuple):
     texts: list[str]
     diseases: list[str]
     patients: Sequence[str] = ()  # if the notes came with them; "" where one is missing
+
+    def where(self, kept: Sequence[bool]) -> "Batch":
+        return Batch(*(list(compress(column, kept)) for column in self))
 
 
 class Prediction(NamedTuple):

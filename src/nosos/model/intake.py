@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import compress
 from pathlib import Path
 from typing import Any, Protocol, cast
 
@@ -95,7 +94,7 @@ def only(batch: Batch, wanted: Iterable[object], left_out: Counter[str], reason:
     if all(kept := list(map(bool, wanted))):
         return batch
     left_out[reason] += kept.count(False)
-    return Batch(*(list(compress(column, kept)) for column in batch))
+    return batch.where(kept)
 
 
 def fingerprints_of(lot: Lot) -> Array:

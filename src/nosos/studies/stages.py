@@ -26,11 +26,11 @@ class Grouped(NamedTuple):
 
     def among(self, groups: Sequence[str]) -> Batch:
         wanted = set(groups)
-        return self.rows([group in wanted for group in self.groups]).notes
+        return self.notes.where([group in wanted for group in self.groups])
 
     def rows(self, chosen: Sequence[bool]) -> "Grouped":
-        notes = Batch(*(list(compress(column, chosen)) for column in self.notes))
-        return Grouped(notes, list(compress(self.groups, chosen)), list(compress(self.patients, chosen)))
+        groups, patients = (list(compress(column, chosen)) for column in (self.groups, self.patients))
+        return Grouped(self.notes.where(chosen), groups, patients)
 
 
 class Stage(NamedTuple):

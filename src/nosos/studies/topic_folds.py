@@ -32,4 +32,4 @@ def cross_validation(every: Grouped, count: int, seed: int) -> list[Fold]:
             splitter.split(notes.diseases, notes.diseases, [numbers[patient] for patient in patients])
         )
     sides = (np.isin(np.arange(len(patients)), test) for _, test in splits if len(test))
-    return [Fold(every.rows((~tested).tolist()).notes, every.rows(tested.tolist()).notes) for tested in sides]
+    return [Fold(notes.where((~tested).tolist()), notes.where(tested.tolist())) for tested in sides]
