@@ -14,8 +14,8 @@ from processes import NOSOS, apart, run_parts, timed
 from sets import SETS, read, recombined, stages, write
 
 import nosos
+from nosos.analysis.metrics import accuracy, macro_f1
 from nosos.cli.output import print_table
-from nosos.metrics import accuracy, macro_f1
 
 PEERS = [sys.executable, str(Path(__file__).with_name("peers.py"))]
 ENGLISH, MULTILINGUAL = "all-MiniLM-L6-v2", "paraphrase-multilingual-MiniLM-L12-v2"

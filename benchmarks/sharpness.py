@@ -12,12 +12,12 @@ import numpy as np
 from scipy.optimize import minimize
 from sets import SETS, read
 
+from nosos.analysis.metrics import calibration_error
 from nosos.entities.reader import Reader
 from nosos.methods.closed_form.learner import read_features
 from nosos.methods.closed_form.probabilities import probabilities, traits
 from nosos.methods.closed_form.solve import solve
 from nosos.methods.closed_form.sums import Sums
-from nosos.metrics import calibration_error
 from nosos.notes.sections import Sections
 
 WHOLE = (None, 1, 0)  # diseases kept, share of the notes learned, share of the labels shuffled

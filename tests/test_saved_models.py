@@ -9,7 +9,7 @@ import pytest
 
 import nosos
 from nosos.methods import METHODS
-from nosos.store import FORMAT
+from nosos.runtime.store import FORMAT
 
 FIXTURES = Path(__file__).with_name("fixtures")
 

@@ -4,11 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from nosos.analysis.evaluate import evaluate
     from nosos.entities.reader import find_entities
-    from nosos.errors import NososError
     from nosos.model import Model, editing, load, merge
-    from nosos.model.evaluation import evaluate
     from nosos.notes import open_notes, read_notes
+    from nosos.runtime.errors import NososError
 
 __version__ = "0.1.0"
 __all__ = [
@@ -25,9 +25,9 @@ __all__ = [
 
 _HOMES = {
     "Model": "model",
-    "NososError": "errors",
+    "NososError": "runtime.errors",
     "editing": "model",
-    "evaluate": "model.evaluation",
+    "evaluate": "analysis.evaluate",
     "find_entities": "entities.reader",
     "load": "model",
     "merge": "model",

@@ -8,11 +8,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import unique_labels
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from nosos.arrays import Array
 from nosos.methods import DEFAULT_METHOD
 from nosos.model import Model
 from nosos.notes.labels import disease_key
 from nosos.notes.values import as_labels
+from nosos.runtime.arrays import Array
 
 
 class DiagnosisClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]

@@ -7,11 +7,11 @@ import re
 import numpy as np
 import pytest
 
-from nosos import compiled
-from nosos.arrays import State
 from nosos.entities import scopes
 from nosos.entities.assertion import Cues
 from nosos.entities.entity import ASSERTIONS, PRESENT
+from nosos.runtime import compiled
+from nosos.runtime.arrays import State
 from nosos.text.tokens import tokenize
 
 MARK = re.compile(r"<(\w+)(?:/(\S+))? ([^>]+)>")

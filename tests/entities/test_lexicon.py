@@ -5,7 +5,7 @@ import xlsxwriter
 
 from nosos.entities.lexicon import Lexicon, built_in_with
 from nosos.entities.reader import Reader, find_entities
-from nosos.errors import NososError
+from nosos.runtime.errors import NososError
 from nosos.text.characters import fold
 
 OBO = r"""format-version: 1.2

@@ -4,11 +4,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from nosos.arrays import State
 from nosos.entities import lexicon
 from nosos.entities.entity import NEGATED, PRESENT, Entity, Part, Span
 from nosos.entities.reader import Reader, find_entities
-from nosos.errors import NososError
+from nosos.runtime.arrays import State
+from nosos.runtime.errors import NososError
 from nosos.text.tokens import tokenize
 
 

@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nosos
-from nosos import compiled
 from nosos.entities.reader import Reader
 from nosos.methods.closed_form import solve as solving
 from nosos.methods.closed_form.learner import ClosedForm, ClosedFormSettings, read_features
@@ -20,6 +19,7 @@ from nosos.methods.closed_form.sums import (
     unpacked,
 )
 from nosos.methods.protocol import Batch
+from nosos.runtime import compiled
 from nosos.text.features import GRID
 
 READER = Reader()

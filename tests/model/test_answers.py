@@ -9,8 +9,9 @@ from sklearn.metrics import f1_score
 from sklearn.model_selection import GridSearchCV, cross_val_score
 
 import nosos
-from nosos import NososError, metrics
-from nosos.model.differential import calibration, conformity
+from nosos import NososError
+from nosos.analysis import metrics
+from nosos.model.inference.conformal import calibration, conformity
 from nosos.sklearn import DiagnosisClassifier
 
 

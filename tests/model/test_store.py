@@ -10,7 +10,8 @@ import pytest
 from safetensors.numpy import save_file
 
 import nosos
-from nosos import NososError, store
+from nosos import NososError
+from nosos.runtime import store
 
 ROWS = [("wheeze at night", "asthma"), ("burning blisters", "zoster")]
 posix = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals and limits")

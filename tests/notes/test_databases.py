@@ -3,8 +3,8 @@ import pickle
 
 import pytest
 
-from nosos.errors import NososError
 from nosos.notes import Notes, open_notes, read_notes
+from nosos.runtime.errors import NososError
 
 MIMIC_III = {
     "NOTEEVENTS.csv.gz": """ROW_ID,SUBJECT_ID,HADM_ID,CATEGORY,DESCRIPTION,ISERROR,TEXT

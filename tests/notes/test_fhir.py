@@ -5,10 +5,10 @@ from collections import Counter
 
 import pytest
 
-from nosos.errors import NososError
 from nosos.notes import Notes, open_notes, read_notes
 from nosos.notes.labels import disease_key
 from nosos.notes.records.fhir_resources import note_texts
+from nosos.runtime.errors import NososError
 
 SNOMED, ICD10 = "http://snomed.info/sct", "http://hl7.org/fhir/sid/icd-10-cm"
 

@@ -6,9 +6,9 @@ import re
 
 import pytest
 
-from nosos.arrays import State
-from nosos.errors import NososError
 from nosos.notes.sections import Sections
+from nosos.runtime.arrays import State
+from nosos.runtime.errors import NososError
 
 REPORT = "The cut surface is tan and firm. " * 20
 

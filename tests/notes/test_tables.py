@@ -13,8 +13,8 @@ import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nosos.errors import NososError
 from nosos.notes import Notes, open_notes, read_notes, source
+from nosos.runtime.errors import NososError
 
 HEADER = ["id", "text", "label"]
 ROWS = [

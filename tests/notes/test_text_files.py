@@ -1,7 +1,7 @@
 import pytest
 
-from nosos.errors import NososError
 from nosos.notes import Notes, open_notes, read_notes
+from nosos.runtime.errors import NososError
 
 
 def fill(folder, files):

@@ -11,7 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 
 import nosos
 from nosos.entities.entity import ASSERTIONS
-from nosos.model.doubt import REASONS
+from nosos.model.inference.abstention import REASONS
 from nosos.server.served import PAGE
 
 QUIET = "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync"  # noqa: E501

@@ -3,8 +3,8 @@ import pickle
 import pytest
 
 import nosos
-from nosos import store
-from nosos.arrays import State
+from nosos.runtime import store
+from nosos.runtime.arrays import State
 
 
 def settle(server):

@@ -6,7 +6,7 @@ import pytest
 import torch
 from safetensors.torch import load_file, save_file
 
-from nosos.errors import NososError
+from nosos.runtime.errors import NososError
 from nosos.text.encoder import Encoder, batches_by_length
 
 LONG = "wheeze at night, 咳嗽三天. " * 30

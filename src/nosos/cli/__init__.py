@@ -7,23 +7,23 @@ import sys
 from pkgutil import resolve_name
 
 # Only the command that is asked for is imported.
-COMMANDS = {
-    "demo": "demo:demo",
-    "check": "check:check",
-    "learn": "learn:learn",
-    "diagnose": "diagnose:diagnose",
-    "evaluate": "evaluate:evaluate",
-    "info": "info:info",
-    "calibrate": "calibrate:calibrate",
-    "merge": "merge:merge",
-    "forget": "forget:forget",
-    "export": "export:export",
-    "entities": "entities:entities",
-    "tagger": "tagger:tagger",
-    "topics": "topics:topics",
-    "study": "study:study",
-    "serve": "serve:serve",
-}
+COMMANDS = (
+    "demo",
+    "check",
+    "learn",
+    "diagnose",
+    "evaluate",
+    "info",
+    "calibrate",
+    "merge",
+    "forget",
+    "export",
+    "entities",
+    "tagger",
+    "topics",
+    "study",
+    "serve",
+)
 
 
 def main() -> None:
@@ -40,7 +40,7 @@ def run(arguments: list[str]) -> int:
     """Run a command and return its exit status: 2 for a mistake that the user can mend."""
     from nosos.cli.bars import progress_bars
     from nosos.cli.output import say
-    from nosos.errors import NososError
+    from nosos.runtime.errors import NososError
 
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -72,7 +72,7 @@ def _dispatch(arguments: list[str]) -> int:
     import typer
 
     from nosos import __version__
-    from nosos.errors import NososError
+    from nosos.runtime.errors import NososError
 
     app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
 
@@ -83,7 +83,7 @@ def _dispatch(arguments: list[str]) -> int:
             print(f"nosos {__version__}")
 
     for name in [arguments[0]] if arguments[0] in COMMANDS else COMMANDS:
-        command = resolve_name(f"{__name__}.{COMMANDS[name]}")
+        command = resolve_name(f"{__name__}.commands.{name}:{name}")
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)
         else:

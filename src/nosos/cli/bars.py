@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, cast
 
 from nosos.cli.output import printable
-from nosos.progress import watcher
+from nosos.runtime.progress import watcher
 
 if TYPE_CHECKING:
     from rich.progress import TaskID

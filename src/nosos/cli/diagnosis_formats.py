@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TextIO, TypeAlias
 from nosos.cli.output import printable, write_csv, write_json_lines, write_table
 
 if TYPE_CHECKING:
-    from nosos.model.results import Diagnosis, Evidence, Result
+    from nosos.model.inference.results import Diagnosis, Evidence, Result
 
 Answer: TypeAlias = tuple[str, str, "Result"]  # the id, the note and its result
 _CONTEXT = 60  # characters of a long note that are shown on each side of its evidence

@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from nosos.errors import NososError
 from nosos.notes import Notes, Source, open_notes
+from nosos.runtime.errors import NososError
 
 _READING = "Reading notes"
 NOTES_HELP = "A table, a folder, a FHIR, MIMIC or OMOP export, or - for standard input."

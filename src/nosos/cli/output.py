@@ -10,10 +10,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
 
-from nosos.errors import NososError
-from nosos.files import replacing
-from nosos.progress import watcher
-from nosos.structs import json_lines
+from nosos.runtime.errors import NososError
+from nosos.runtime.files import replacing
+from nosos.runtime.progress import watcher
+from nosos.runtime.structs import json_lines
 
 # Control codes drive a terminal, and direction marks reorder the text around them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -90,7 +90,7 @@ def chosen_format(given: str | None, output: Path | None) -> str:
 
 def refuse_to_overwrite(output: Path | None, *inputs: Path | str | None) -> None:
     """A result never replaces a model or the notes that it came from."""
-    from nosos.store import is_model
+    from nosos.runtime.store import is_model
 
     if output is None or not output.is_file():
         return

@@ -8,7 +8,7 @@ from typer import Option
 import nosos
 from nosos.cli.messages import say_left_out
 from nosos.cli.output import refuse_to_overwrite, say
-from nosos.errors import NososError
+from nosos.runtime.errors import NososError
 
 if TYPE_CHECKING:
     from nosos.studies.stages import Grouped

@@ -6,9 +6,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from nosos.arrays import Array, State
 from nosos.entities.entity import ASSERTIONS, PRESENT
 from nosos.entities.scopes import PREFIX, ROLES, SUFFIX, mark_scopes
+from nosos.runtime.arrays import Array, State
 from nosos.text.characters import HAN
 from nosos.text.lists import Lists, read_lists
 from nosos.text.phrases import Phrases

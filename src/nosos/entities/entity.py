@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from nosos.structs import Struct
+from nosos.runtime.structs import Struct
 
 ASSERTIONS = ("present", "negated", "uncertain", "historical", "family", "hypothetical")
 PRESENT, NEGATED, UNCERTAIN, HISTORICAL, FAMILY, HYPOTHETICAL = range(len(ASSERTIONS))

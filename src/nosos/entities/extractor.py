@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nosos.arrays import Array
 from nosos.entities.entity import Span
 from nosos.entities.grammar import DIGITS, MARKS, OTHER_TOKEN, entity_pattern
 from nosos.entities.lexicon import HELPING_TYPES, Lexicon
 from nosos.entities.matcher import Matcher, outside
+from nosos.runtime.arrays import Array
 from nosos.text.characters import HAN, NUMBER
 from nosos.text.tokens import Tokens
 

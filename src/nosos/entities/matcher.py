@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nosos.arrays import Array
 from nosos.entities.grammar import COMPOUND, LETTERS, MARKS, OTHER_TYPE
 from nosos.entities.lexicon import HELPING_TYPES, Lexicon
 from nosos.entities.spelling import is_abbreviation, plurals, word_around
+from nosos.runtime.arrays import Array
 from nosos.text.characters import HAN
 from nosos.text.phrases import Matches, Phrases
 from nosos.text.tokens import Tokens, tokenize

@@ -5,8 +5,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from nosos.arrays import Array
 from nosos.entities.reader import Reader
+from nosos.runtime.arrays import Array
 from nosos.text.characters import HAN
 from nosos.text.phrases import Phrases
 from nosos.text.tokens import tokenize

@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from nosos.errors import NososError
 from nosos.notes.column_names import plain
 from nosos.notes.columns import Wanted
 from nosos.notes.file import File
 from nosos.notes.tables import open_table
+from nosos.runtime.errors import NososError
 
 MAX_TERM_CHARACTERS = 200
 

@@ -12,16 +12,16 @@ from typing import Self, TypeAlias, overload
 import numpy as np
 import xxhash
 
-from nosos.arrays import Array, State
 from nosos.entities.assertion import Cues
 from nosos.entities.entity import ASSERTIONS, Entity, Part, Span
 from nosos.entities.extractor import Extractor
 from nosos.entities.lexicon import HELPING_TYPES, Lexicon, built_in_with
 from nosos.entities.own_terms import read_terms
 from nosos.entities.tagger_folder import TaggerFolder
-from nosos.errors import NososError
-from nosos.limits import check_note_lengths
 from nosos.notes.values import as_texts
+from nosos.runtime.arrays import Array, State
+from nosos.runtime.errors import NososError
+from nosos.runtime.limits import check_note_lengths
 from nosos.text.tokens import Tokens, tokenize
 
 Location: TypeAlias = str | PathLike[str] | None

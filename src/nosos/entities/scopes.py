@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from nosos.arrays import Array
-from nosos.compiled import kernel, kernel_helper
 from nosos.entities.entity import FAMILY, HISTORICAL, HYPOTHETICAL, NEGATED, UNCERTAIN
+from nosos.runtime.arrays import Array
+from nosos.runtime.compiled import kernel, kernel_helper
 from nosos.text.characters import HAN, LINE_BREAK, NUMBER, PUNCTUATION, WORD
 
 # What a listed phrase can be, one bit each (see docs/assertion.md). Saved models hold these names.

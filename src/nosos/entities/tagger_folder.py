@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import xxhash
 
-from nosos.errors import NososError
+from nosos.runtime.errors import NososError
 
 if TYPE_CHECKING:
     from nosos.entities.tagger import Tagger

@@ -3,7 +3,7 @@
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, cast
 
-from nosos.errors import NososError, needs_extra
+from nosos.runtime.errors import NososError, needs_extra
 
 if TYPE_CHECKING:
     from nosos.methods.protocol import Method
@@ -11,14 +11,14 @@ if TYPE_CHECKING:
 DEFAULT_METHOD = "closed-form"
 METHODS = {
     "closed-form": "closed_form.learner:ClosedForm",
-    "e2mc": "lifelong.e2mc:E2MC",
-    "replay": "lifelong.replay:Replay",
-    "ewc": "lifelong.ewc:EWC",
-    "gem": "lifelong.gem:GEM",
-    "agem": "lifelong.agem:AGEM",
-    "mbpa": "lifelong.mbpa:MbPA",
-    "finetune": "lifelong.finetune:Finetune",
-    "joint": "lifelong.joint:Joint",
+    "e2mc": "lifelong.strategies.e2mc:E2MC",
+    "replay": "lifelong.strategies.replay:Replay",
+    "ewc": "lifelong.strategies.ewc:EWC",
+    "gem": "lifelong.strategies.gem:GEM",
+    "agem": "lifelong.strategies.agem:AGEM",
+    "mbpa": "lifelong.strategies.mbpa:MbPA",
+    "finetune": "lifelong.strategies.finetune:Finetune",
+    "joint": "lifelong.strategies.joint:Joint",
     "entm": "topics.neural:Entm",
     "ntm": "topics.neural:Ntm",
     "nvdm": "topics.neural:Nvdm",

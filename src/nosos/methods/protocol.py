@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from itertools import compress
 from typing import Any, ClassVar, NamedTuple, Protocol, Self, runtime_checkable
 
-from nosos.arrays import Array, State
 from nosos.entities.reader import Reader
-from nosos.errors import NososError
+from nosos.runtime.arrays import Array, State
+from nosos.runtime.errors import NososError
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from nosos.arrays import Array
+from nosos.runtime.arrays import Array
 
 _USUAL_LEAD = 5.0
 

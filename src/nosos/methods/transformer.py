@@ -11,14 +11,14 @@ import numpy as np
 import torch
 from scipy.special import softmax
 
-from nosos.arrays import Array, State
 from nosos.entities.reader import Reader
-from nosos.errors import NososError
 from nosos.methods import protocol
 from nosos.methods.protocol import Batch, Clue, Prediction, whole
 from nosos.methods.tempering import best_curve, tempered
-from nosos.networks import seeded
-from nosos.progress import track
+from nosos.runtime.arrays import Array, State
+from nosos.runtime.errors import NososError
+from nosos.runtime.networks import seeded
+from nosos.runtime.progress import track
 from nosos.text.encoder import Encoder, batches_by_length
 from nosos.text.tokens import tokenize
 

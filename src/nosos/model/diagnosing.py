@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from nosos.compiled import on_all_cores
-from nosos.model.answers import AT_A_TIME
+from nosos.model.inference.predictor import AT_A_TIME
+from nosos.model.inference.results import Result
 from nosos.model.model import Model
-from nosos.model.results import Result
 from nosos.notes import Notes, Source
 from nosos.notes.values import as_texts
+from nosos.runtime.compiled import on_all_cores
 
 
 class Part(NamedTuple):
@@ -39,7 +39,7 @@ def diagnose_files(
     model: Model, sources: Sequence[Source], top: int, explain: bool, scheduler: str | None = None
 ) -> Iterator[Part]:
     if scheduler:
-        from nosos.model.cluster import connected, in_order
+        from nosos.model.training.cluster import connected, in_order
 
         with connected(scheduler) as client:
             for parts in in_order(client, _diagnose_whole, sources, model, top, explain):

@@ -5,12 +5,12 @@ from copy import copy
 
 import numpy as np
 
-from nosos.errors import NososError
-from nosos.limits import check_disease_count
 from nosos.methods.protocol import Additive
-from nosos.model.ledger import Ledger
 from nosos.model.model import Model
-from nosos.model.repeats import repeats
+from nosos.model.training.history import Ledger
+from nosos.model.training.identity import repeats
+from nosos.runtime.errors import NososError
+from nosos.runtime.limits import check_disease_count
 
 
 def merge(models: Iterable[Model], names: Sequence[str] | None = None) -> Model:

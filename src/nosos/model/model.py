@@ -10,24 +10,24 @@ from typing import Any, Self, TypeAlias, overload
 
 import numpy as np
 
-from nosos import store
-from nosos.arrays import Array, State
 from nosos.entities.reader import Reader
-from nosos.errors import NososError
 from nosos.methods import DEFAULT_METHOD, method_named
 from nosos.methods.protocol import Additive, Batch
-from nosos.model.answers import Answering
-from nosos.model.differential import Calibration, calibration, conformity
-from nosos.model.doubt import LEXICON_COVERS
-from nosos.model.intake import REPEATED, as_lots, labelled, only
-from nosos.model.ledger import Ledger, fingerprints
-from nosos.model.results import Result
+from nosos.model.inference.abstention import LEXICON_COVERS
+from nosos.model.inference.conformal import Calibration, calibration, conformity
+from nosos.model.inference.predictor import Answering
+from nosos.model.inference.results import Result
 from nosos.model.settings import parse_settings
 from nosos.model.summary import summary
-from nosos.model.teaching import Lesson, teach, unteach
+from nosos.model.training.history import Ledger, fingerprints
+from nosos.model.training.learning import Lesson, teach, unteach
+from nosos.model.training.preprocessing import REPEATED, as_lots, labelled, only
 from nosos.notes.labels import disease_key
 from nosos.notes.sections import Sections
 from nosos.notes.values import as_labels, as_texts
+from nosos.runtime import store
+from nosos.runtime.arrays import Array, State
+from nosos.runtime.errors import NososError
 
 Location: TypeAlias = str | PathLike[str]
 

@@ -5,9 +5,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from nosos import store
 from nosos.methods import DEFAULT_METHOD
 from nosos.model.model import Location, Model
+from nosos.runtime import store
 
 
 def load(path: Location) -> Model:

@@ -8,8 +8,8 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 import numpy as np
 
-from nosos.errors import NososError
 from nosos.methods import method_named
+from nosos.runtime.errors import NososError
 
 
 def parse_settings(method: str, given: dict[str, Any]) -> dict[str, Any]:

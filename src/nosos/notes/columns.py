@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from nosos.errors import NososError
 from nosos.notes import column_names
 from nosos.notes.column_names import plain
+from nosos.runtime.errors import NososError
 
 TOP_ROWS = 30  # the header is among these
 

@@ -12,7 +12,7 @@ from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, TextIO, cast
 
-from nosos.errors import NososError
+from nosos.runtime.errors import NososError
 
 HEAD_BYTES = 200_000
 _SAMPLE_BYTES = 64_000

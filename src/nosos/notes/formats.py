@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from nosos.errors import NososError
 from nosos.notes.column_names import LABEL, plain
 from nosos.notes.columns import Wanted
 from nosos.notes.file import File, suffix_of
@@ -15,6 +14,7 @@ from nosos.notes.source import Format, Notes, Source
 from nosos.notes.tables import JSON_SUFFIXES, Table, TableNotes, holds_json, open_table
 from nosos.notes.tables.delimited import Delimited
 from nosos.notes.text_files import TEXT_SUFFIXES, TextFile, TextFolder, files_under
+from nosos.runtime.errors import NososError
 
 
 def open_notes(

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, TextIO
 
-from nosos.errors import NososError
 from nosos.notes.file import READ_ERRORS, File
+from nosos.runtime.errors import NososError
 
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=lambda _: None, strict=False)
 _SPACE = re.compile(r"[\s\ufeff]*")

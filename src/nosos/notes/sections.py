@@ -7,9 +7,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from nosos.arrays import State
-from nosos.errors import NososError
 from nosos.notes.headings import Heading, Headings
+from nosos.runtime.arrays import State
+from nosos.runtime.errors import NososError
 from nosos.text.lists import Lists, read_lists
 
 MODES = ("admission", "all")

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from nosos.errors import NososError
-from nosos.limits import MAX_NOTE_CHARACTERS
 from nosos.notes.labels import disease_key
-from nosos.progress import track
+from nosos.runtime.errors import NososError
+from nosos.runtime.limits import MAX_NOTE_CHARACTERS
+from nosos.runtime.progress import track
 
 BATCH_CHARACTERS = 2_000_000
 _ROW_COST = 16  # counted for each row, so that a batch of empty notes is bounded too

@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from nosos.errors import NososError
-from nosos.limits import MAX_NOTE_CHARACTERS
 from nosos.notes.columns import Wanted
 from nosos.notes.file import File, suffix_of
 from nosos.notes.source import Row
+from nosos.runtime.errors import NososError
+from nosos.runtime.limits import MAX_NOTE_CHARACTERS
 
 TEXT_SUFFIXES = (".txt", ".text", ".md")
 _PAPERWORK = ("readme", "license", "sha256sums")

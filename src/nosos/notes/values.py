@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from nosos.errors import NososError
-from nosos.limits import check_note_lengths
+from nosos.runtime.errors import NososError
+from nosos.runtime.limits import check_note_lengths
 
 
 def as_texts(values: Iterable[Any]) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 import nosos
-from nosos.files import replacing
+from nosos.runtime.files import replacing
 
 
 def render(template: str, **values: Any) -> str:

@@ -5,7 +5,7 @@ The notes are synthetic and model-written, and describe no real patient. Quote n
 
 from pathlib import Path
 
-from nosos.errors import NososError
+from nosos.runtime.errors import NososError
 
 LANGUAGES = ("en", "zh")
 

@@ -8,8 +8,8 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from nosos import __version__
-from nosos.errors import NososError
 from nosos.model import Model
+from nosos.runtime.errors import NososError
 from nosos.server import cds_hooks, shapes
 from nosos.server.guard import Guard
 from nosos.server.served import PAGE, Follower

@@ -9,10 +9,10 @@ from typing import Any
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
-from nosos.limits import check_note_lengths
 from nosos.model import Model
-from nosos.model.results import Diagnosis, Result
+from nosos.model.inference.results import Diagnosis, Result
 from nosos.notes.records.fhir_resources import Resource, documents, each, first
+from nosos.runtime.limits import check_note_lengths
 
 SERVICE = {
     "id": "nosos-differential",

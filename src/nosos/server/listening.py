@@ -12,7 +12,7 @@ from pathlib import Path
 import uvicorn
 from fastapi import FastAPI
 
-from nosos.errors import NososError
+from nosos.runtime.errors import NososError
 from nosos.server.app import create_app
 from nosos.server.guard import is_loopback
 from nosos.server.served import Follower

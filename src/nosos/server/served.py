@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from nosos import store
-from nosos.arrays import State
-from nosos.compiled import INTERPRETED_ITEMS
 from nosos.entities.mentions import names_a_term
-from nosos.errors import NososError
 from nosos.methods.topics.knowledge import HasTopics, knowledge_of
 from nosos.model import Model
+from nosos.runtime import store
+from nosos.runtime.arrays import State
+from nosos.runtime.compiled import INTERPRETED_ITEMS
+from nosos.runtime.errors import NososError
 from nosos.text.tokens import tokenize
 
 PAGE = Path(__file__).with_name("page")

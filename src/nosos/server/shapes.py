@@ -7,8 +7,8 @@ from pydantic import BaseModel, Field
 from starlette.responses import JSONResponse
 
 from nosos.entities.entity import ASSERTIONS
-from nosos.limits import MAX_NOTE_CHARACTERS
-from nosos.structs import json_lines
+from nosos.runtime.limits import MAX_NOTE_CHARACTERS
+from nosos.runtime.structs import json_lines
 
 MAX_BODY_BYTES = 10_000_000
 MAX_NOTES = 1_000

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
-from nosos.model.results import Result
+from nosos.model.inference.results import Result
 from nosos.server.served import Follower
 
 T = TypeVar("T")

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.manifold import TSNE
 from sklearn.preprocessing import normalize
 
-from nosos.arrays import Array
+from nosos.runtime.arrays import Array
 
 MAPPED_ENTITIES = 150
 MAPPED_STAGES = 4

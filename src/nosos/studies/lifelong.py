@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from nosos.errors import NososError
 from nosos.methods import method_named
 from nosos.model import Model
+from nosos.runtime.errors import NososError
 from nosos.studies.lifelong_run import run_stages, summed_up
 from nosos.studies.runner import Job, file_fingerprint, fingerprint, run_jobs
 from nosos.studies.stages import Stage

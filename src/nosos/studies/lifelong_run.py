@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from nosos import metrics
+from nosos.analysis import metrics
 from nosos.model import Model
 from nosos.studies.entity_space import Embedded, aggregation_degree, entity_map
 from nosos.studies.stages import Stage

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import nosos
-from nosos.errors import NososError
-from nosos.files import replacing
-from nosos.progress import track
+from nosos.runtime.errors import NososError
+from nosos.runtime.files import replacing
+from nosos.runtime.progress import track
 
 
 class Job(NamedTuple):

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nosos.errors import NososError
 from nosos.methods.protocol import Batch
 from nosos.notes import Notes
 from nosos.notes.labels import disease_key
+from nosos.runtime.errors import NososError
 
 DISEASES_A_STAGE = 4  # as in the E²MC paper
 USUAL_MOST_STAGES = 10

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.model_selection import StratifiedGroupKFold
 
-from nosos.errors import NososError
 from nosos.methods.protocol import Batch
+from nosos.runtime.errors import NososError
 from nosos.studies.stages import Grouped
 
 

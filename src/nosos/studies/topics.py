@@ -11,14 +11,14 @@ from typing import Any
 
 import numpy as np
 
-from nosos import metrics
-from nosos.errors import NososError
+from nosos.analysis import metrics
 from nosos.methods import method_named
 from nosos.methods.topics.knowledge import HasTopics, knowledge_of
 from nosos.methods.topics.quality import diversity
 from nosos.methods.topics.settings import AUXILIARY_LOSSES
 from nosos.methods.topics.sizing import best_count, candidates
 from nosos.model import Model
+from nosos.runtime.errors import NososError
 from nosos.studies.runner import Job, file_fingerprint, fingerprint, run_jobs
 from nosos.studies.topic_folds import Fold
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from nosos.arrays import Array
+from nosos.runtime.arrays import Array
 
 # Kinds of character. A token has the kind of its first character.
 UNSEEN, WORD, NUMBER, HAN, PUNCTUATION, LINE_BREAK, SPACE, INVISIBLE = range(8)

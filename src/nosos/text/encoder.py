@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nosos.arrays import Array
-from nosos.errors import NososError, needs_extra
-from nosos.progress import track
+from nosos.runtime.arrays import Array
+from nosos.runtime.errors import NososError, needs_extra
+from nosos.runtime.progress import track
 
 # The hub's libraries read these when they are imported.
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
@@ -20,7 +20,7 @@ with needs_extra("neural", "A pretrained encoder"):
     import torch
     import transformers
 
-    from nosos.networks import best_device
+    from nosos.runtime.networks import best_device
 
 LONGEST_WINDOW = 512
 BATCH_PIECES = 2048

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nosos.arrays import Array
-from nosos.compiled import kernel, kernel_helper
+from nosos.runtime.arrays import Array
+from nosos.runtime.compiled import kernel, kernel_helper
 from nosos.text.tokens import Tokens, chain_keys, tokenize
 
 _EMPTY, _PREFIX = -2, -1

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nosos.arrays import Array
-from nosos.compiled import kernel, kernel_helper
+from nosos.runtime.arrays import Array
+from nosos.runtime.compiled import kernel, kernel_helper
 from nosos.text import characters
 from nosos.text.characters import CODE_BITS, INVISIBLE, LINE_BREAK, NUMBER, SPACE, WORD
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nosos.arrays import Array
+from nosos.runtime.arrays import Array
 from nosos.text.characters import HAN, WORD, fold
 from nosos.text.phrases import Phrases
 from nosos.text.tokens import Tokens, chain_keys

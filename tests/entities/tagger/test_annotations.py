@@ -3,7 +3,7 @@ import json
 import pytest
 
 from nosos.entities.tagger import read_annotations
-from nosos.errors import NososError
+from nosos.runtime.errors import NososError
 
 
 @pytest.fixture

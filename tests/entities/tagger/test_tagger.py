@@ -10,7 +10,7 @@ import transformers
 from nosos.entities.entity import Span
 from nosos.entities.tagger import Annotated, Settings, Tagger, train
 from nosos.entities.tagger.tags import flatten
-from nosos.errors import NososError
+from nosos.runtime.errors import NososError
 
 QUICK = Settings(epochs=1, hidden=8)
 

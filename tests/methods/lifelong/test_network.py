@@ -10,7 +10,7 @@ from nosos.methods.lifelong.network import Channel, aggregate, attend
 from nosos.methods.lifelong.passages import PASSAGES_A_NOTE, read_passages, thinned
 from nosos.methods.lifelong.settings import POOLINGS, LoopSettings
 from nosos.methods.lifelong.temperature import best_temperature, hold_out
-from nosos.networks import seeded
+from nosos.runtime.networks import seeded
 
 LENGTHS = torch.tensor([5, 1, 3])
 REAL = torch.arange(8)[:, None] < LENGTHS

@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import minimize
 
-from nosos.methods.lifelong.agem import deflect
-from nosos.methods.lifelong.e2mc import E2MC, drift
-from nosos.methods.lifelong.gem import project
-from nosos.methods.lifelong.mbpa import MbPASettings, adapted
 from nosos.methods.lifelong.memory import herded
-from nosos.networks import tensors_of
+from nosos.methods.lifelong.strategies.agem import deflect
+from nosos.methods.lifelong.strategies.e2mc import E2MC, drift
+from nosos.methods.lifelong.strategies.gem import project
+from nosos.methods.lifelong.strategies.mbpa import MbPASettings, adapted
+from nosos.runtime.networks import tensors_of
 
 ALIGNMENTS = {"context.alignment", "entities.alignment"}
 

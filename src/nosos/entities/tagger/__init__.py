@@ -1,6 +1,6 @@
 """BERT-LSTM-CRF: an entity tagger that learns from annotated notes."""
 
-from nosos.errors import needs_extra
+from nosos.runtime.errors import needs_extra
 
 with needs_extra("neural", "The tagger"):
     from nosos.entities.tagger.annotations import Annotated, read_annotations

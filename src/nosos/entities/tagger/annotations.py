@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from nosos.entities.entity import Span
 from nosos.entities.tagger.tags import OUTSIDE, flatten, spans_of
-from nosos.errors import NososError
 from nosos.notes.file import File
+from nosos.runtime.errors import NososError
 
 _BIO_LINE = re.compile(r"(?P<word>[^ \t]*)(?:[ \t].*)?[ \t](?:O|(?P<mark>[BIESMLU])[-_](?P<type>\S+))[ \t]*")
 _BRAT_SPAN = re.compile(r"T\S*\t(?P<type>\S+) (?P<places>\d+ \d+(?:;\d+ \d+)*)\t(?P<text>.*)")

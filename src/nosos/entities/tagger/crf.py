@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from nosos.arrays import Array
+from nosos.runtime.arrays import Array
 
 
 class CRF(nn.Module):

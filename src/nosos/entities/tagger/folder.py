@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from nosos.errors import NososError
+from nosos.runtime.errors import NososError
 
 FACTS, HEAD, ENCODER = "tagger.json", "head.safetensors", "encoder"
 

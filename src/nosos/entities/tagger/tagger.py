@@ -11,16 +11,16 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from nosos.arrays import Array
 from nosos.entities.entity import Span
 from nosos.entities.tagger import folder
 from nosos.entities.tagger.crf import viterbi
 from nosos.entities.tagger.head import Head
 from nosos.entities.tagger.tags import Tags
 from nosos.entities.tagger.words import Passage, Words, read_words
-from nosos.errors import NososError
-from nosos.limits import check_note_lengths
-from nosos.progress import track
+from nosos.runtime.arrays import Array
+from nosos.runtime.errors import NososError
+from nosos.runtime.limits import check_note_lengths
+from nosos.runtime.progress import track
 from nosos.text.encoder import Encoder, batches_by_length
 
 FORMAT = 1

@@ -5,8 +5,8 @@ from itertools import product
 
 import numpy as np
 
-from nosos.arrays import Array
 from nosos.entities.entity import Span
+from nosos.runtime.arrays import Array
 
 OUTSIDE = "O"
 

@@ -16,9 +16,9 @@ from nosos.entities.tagger.scores import span_scores
 from nosos.entities.tagger.tagger import Tagger
 from nosos.entities.tagger.tags import Tags, flatten, nest
 from nosos.entities.tagger.words import Passage, read_words
-from nosos.errors import NososError
-from nosos.limits import check_note_lengths
-from nosos.progress import track
+from nosos.runtime.errors import NososError
+from nosos.runtime.limits import check_note_lengths
+from nosos.runtime.progress import track
 from nosos.text.encoder import Encoder, batches_by_length
 
 ENOUGH_STEPS, FEWEST_EPOCHS, MOST_EPOCHS = 1200, 3, 40

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nosos.arrays import Array
 from nosos.entities.entity import Span
+from nosos.runtime.arrays import Array
 from nosos.text.characters import LINE_BREAK, WORD, fold
 from nosos.text.encoder import Encoder
 from nosos.text.tokens import tokenize

@@ -7,16 +7,16 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from nosos.arrays import Array, State
-from nosos.compiled import CORES, on_all_cores
 from nosos.entities.entity import ASSERTIONS
 from nosos.entities.reader import Reader
 from nosos.methods import protocol
-from nosos.methods.closed_form.meaning import check_encoder, signature, waves
+from nosos.methods.closed_form.encoder_features import check_encoder, signature, waves
 from nosos.methods.closed_form.probabilities import probabilities
 from nosos.methods.closed_form.sums import DISEASE_BITS, Sums, added
 from nosos.methods.closed_form.weights import Weights
 from nosos.methods.protocol import Batch, Clue, Prediction
+from nosos.runtime.arrays import Array, State
+from nosos.runtime.compiled import CORES, on_all_cores
 from nosos.text.features import PAIR, Vectors, occurrences, vectors
 from nosos.text.tokens import Tokens, tokenize
 

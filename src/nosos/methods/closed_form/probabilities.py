@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nosos.arrays import Array
+from nosos.runtime.arrays import Array
 
 NOISE = 0.05
 # For the log of the sharpness, from `traits`. benchmarks/sharpness.py fits them on held-out notes.

@@ -6,8 +6,7 @@ The constants were chosen by cross-validation on the training notes of the bench
 import numpy as np
 from scipy import linalg, sparse
 
-from nosos.arrays import Array
-from nosos.methods.closed_form.meaning import WAVE_GRID
+from nosos.methods.closed_form.encoder_features import WAVE_GRID
 from nosos.methods.closed_form.probabilities import sharpness, traits
 from nosos.methods.closed_form.sums import (
     BUCKETS,
@@ -19,6 +18,7 @@ from nosos.methods.closed_form.sums import (
     unpacked,
 )
 from nosos.methods.closed_form.weights import Weights
+from nosos.runtime.arrays import Array
 from nosos.text.features import FORM_MASK, GRID, PAIR
 
 RIDGE = 0.6

@@ -8,8 +8,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from nosos.arrays import Array, State
-from nosos.compiled import kernel, kernel_helper, kernel_of
+from nosos.runtime.arrays import Array, State
+from nosos.runtime.compiled import kernel, kernel_helper, kernel_of
 from nosos.text.features import FEATURE_BITS, FORM_MASK, PAIR, Vectors
 
 BUCKETS = 2048

@@ -12,9 +12,9 @@ from typing import Self, TypeAlias
 
 import numpy as np
 
-from nosos.arrays import Array, State
-from nosos.compiled import kernel, kernel_of
 from nosos.methods.closed_form.sums import bucket_of
+from nosos.runtime.arrays import Array, State
+from nosos.runtime.compiled import kernel, kernel_of
 from nosos.text.features import FEATURE_BITS, FORM_MASK, GRID, TOKEN, Vectors
 
 Columns: TypeAlias = Sequence[int] | slice

@@ -8,16 +8,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from nosos.arrays import Array, State
 from nosos.entities.reader import Reader
-from nosos.errors import NososError
 from nosos.methods.lifelong.examples import Examples, Inputs
 from nosos.methods.lifelong.network import Channel, Network, extended
 from nosos.methods.lifelong.passages import Passage, read_passages
 from nosos.methods.lifelong.settings import LoopSettings
 from nosos.methods.lifelong.vectors import file_vectors, standardised, trained_vectors
 from nosos.methods.lifelong.vocabulary import FIRST_SYMBOL, UNKNOWN, Vocabulary
-from nosos.networks import best_device, load_tensors, seeded, tensors_of
+from nosos.runtime.arrays import Array, State
+from nosos.runtime.errors import NososError
+from nosos.runtime.networks import best_device, load_tensors, seeded, tensors_of
 
 PASSAGES_AT_ONCE = 64
 

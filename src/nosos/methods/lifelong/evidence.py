@@ -6,12 +6,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from nosos.arrays import Array
 from nosos.methods.lifelong.encoder import PASSAGES_AT_ONCE, NoteEncoder
 from nosos.methods.lifelong.examples import Inputs
 from nosos.methods.lifelong.network import Network
 from nosos.methods.lifelong.vocabulary import PADDING
 from nosos.methods.protocol import Clue
+from nosos.runtime.arrays import Array
 from nosos.text.tokens import tokenize
 from nosos.text.words import Segmenter
 

@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from nosos.arrays import Array
 from nosos.methods.lifelong.vocabulary import PADDING
+from nosos.runtime.arrays import Array
 
 
 class Inputs(NamedTuple):

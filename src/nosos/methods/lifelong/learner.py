@@ -8,7 +8,6 @@ import torch
 from scipy.special import softmax
 from torch import Tensor
 
-from nosos.arrays import Array, State
 from nosos.entities.reader import Reader
 from nosos.methods import protocol
 from nosos.methods.lifelong.encoder import NoteEncoder
@@ -20,6 +19,7 @@ from nosos.methods.lifelong.passages import thinned
 from nosos.methods.lifelong.settings import LoopSettings
 from nosos.methods.lifelong.temperature import best_temperature, hold_out
 from nosos.methods.lifelong.vocabulary import PADDING, UNKNOWN
+from nosos.runtime.arrays import Array, State
 
 
 class Lifelong(Strategy):

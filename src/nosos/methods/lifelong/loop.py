@@ -11,13 +11,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from nosos.arrays import Array
 from nosos.methods.lifelong.encoder import NoteEncoder
 from nosos.methods.lifelong.examples import Examples, Inputs
 from nosos.methods.lifelong.network import Network
 from nosos.methods.lifelong.settings import LoopSettings
-from nosos.networks import flushed_denormals, seeded
-from nosos.progress import track
+from nosos.runtime.arrays import Array
+from nosos.runtime.networks import flushed_denormals, seeded
+from nosos.runtime.progress import track
 
 WARM_UP_STEPS = 5
 MAX_GRADIENT_NORM = 5.0

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from nosos.arrays import Array, State
+from nosos.runtime.arrays import Array, State
 
 
 def take_turns(labels: Array, random: np.random.Generator) -> tuple[Array, Array]:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nosos.arrays import Array
 from nosos.entities.entity import Entity
 from nosos.entities.reader import Reader
+from nosos.runtime.arrays import Array
 from nosos.text.characters import HAN, WORD, fold
 from nosos.text.tokens import tokenize
 

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from nosos.errors import NososError
 from nosos.methods.protocol import Settings
+from nosos.runtime.errors import NososError
 
 POOLINGS = ("max", "mean", "concatenation")
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import log_softmax
 
-from nosos.arrays import Array
+from nosos.runtime.arrays import Array
 
 ONE_IN = 8
 FROM_THE_FIRST = 384

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from nosos.arrays import Array
-from nosos.errors import NososError
 from nosos.methods.lifelong.passages import spelling
+from nosos.runtime.arrays import Array
+from nosos.runtime.errors import NososError
 
 MAX_WIDTH = 4096
 TRAINING_TOKENS = 2_000_000  # a large stage needs fewer epochs

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from nosos.arrays import Array, State
+from nosos.runtime.arrays import Array, State
 
 PADDING, UNKNOWN, FIRST_SYMBOL = range(3)
 

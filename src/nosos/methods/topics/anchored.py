@@ -5,7 +5,6 @@ import torch
 from scipy.sparse import csc_array
 from torch import Tensor
 
-from nosos.arrays import Array
 from nosos.methods.topics import losses
 from nosos.methods.topics.anchoring import anchored_start
 from nosos.methods.topics.bags import presence, tf_idf, with_values
@@ -15,7 +14,8 @@ from nosos.methods.topics.mixtures import NeuralTopics, normalised
 from nosos.methods.topics.network import BATCH_NOTES, Network, minimise, parameter
 from nosos.methods.topics.quality import pairwise_npmi
 from nosos.methods.topics.settings import EntmSettings
-from nosos.networks import seeded
+from nosos.runtime.arrays import Array
+from nosos.runtime.networks import seeded
 
 _STEPS, _PASSES, _RATE = 200, 2, 0.03
 _DROPOUT = 0.5

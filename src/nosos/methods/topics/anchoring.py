@@ -3,7 +3,6 @@
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from nosos.arrays import Array
 from nosos.methods.topics.bags import (
     bags,
     divided,
@@ -15,6 +14,7 @@ from nosos.methods.topics.bags import (
 from nosos.methods.topics.corpus import Corpus
 from nosos.methods.topics.emphasis import emphasised, importance, originality
 from nosos.methods.topics.mixtures import NeuralTopics, normalised
+from nosos.runtime.arrays import Array
 
 BACKGROUND_SHARE = 0.6
 _ROUNDS, _OPENING_ROUND, _TWIN_ROUNDS = 24, 3, (10, 16)

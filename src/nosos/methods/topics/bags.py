@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from nosos.arrays import Array
 from nosos.entities.entity import ASSERTIONS, FAMILY, NEGATED
 from nosos.entities.reader import Reader
+from nosos.runtime.arrays import Array
 from nosos.text.tokens import tokenize
 from nosos.text.words import Segmenter
 

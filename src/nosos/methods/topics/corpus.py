@@ -7,10 +7,10 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from nosos.arrays import Array
-from nosos.errors import NososError
 from nosos.methods.protocol import Batch
 from nosos.methods.topics.bags import WordReader, bags, chunks, inverse_frequency, presence
+from nosos.runtime.arrays import Array
+from nosos.runtime.errors import NososError
 from nosos.text.tokens import chain_keys
 
 _FEW_NOTES = 50  # a stage this small needs even the words that one note has

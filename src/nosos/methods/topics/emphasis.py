@@ -3,10 +3,10 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from nosos.arrays import Array
 from nosos.methods.topics.bags import damped, divided, presence
 from nosos.methods.topics.corpus import Corpus
 from nosos.methods.topics.mixtures import normalised
+from nosos.runtime.arrays import Array
 
 _LEAST, _MOST = 0.3, 3.0
 _PRIOR_NOTES = 5

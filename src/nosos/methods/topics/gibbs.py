@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from nosos.errors import needs_extra
 from nosos.methods.topics.corpus import Corpus
 from nosos.methods.topics.learner import TopicLearner
 from nosos.methods.topics.mixtures import DirichletTopics, normalised
 from nosos.methods.topics.settings import GibbsSettings
-from nosos.progress import track
+from nosos.runtime.errors import needs_extra
+from nosos.runtime.progress import track
 
 _SWEEPS_AT_ONCE = 10
 

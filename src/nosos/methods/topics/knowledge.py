@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Protocol, runtime_checkable
 
-from nosos.arrays import Array
-from nosos.errors import NososError
+from nosos.runtime.arrays import Array
+from nosos.runtime.errors import NososError
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,6 @@ from typing import Any, Self
 
 import numpy as np
 
-from nosos.arrays import Array, State
 from nosos.methods.tempering import tempered
 from nosos.methods.topics.findings import Trial, effects
 from nosos.methods.topics.knowledge import Finding, Knowledge, Topic
@@ -15,6 +14,7 @@ from nosos.methods.topics.mixtures import Topics
 from nosos.methods.topics.regression import Regression
 from nosos.methods.topics.summary import Summary
 from nosos.methods.topics.tally import Tally
+from nosos.runtime.arrays import Array, State
 
 
 @dataclass(frozen=True)

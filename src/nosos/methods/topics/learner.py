@@ -10,9 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 from scipy.special import logsumexp, softmax
 
-from nosos.arrays import Array, State
 from nosos.entities.reader import Reader
-from nosos.errors import NososError
 from nosos.methods.protocol import Batch, Clue, Prediction
 from nosos.methods.topics import quality
 from nosos.methods.topics.bags import WordReader, bags, chunks
@@ -25,6 +23,8 @@ from nosos.methods.topics.regression import Regression
 from nosos.methods.topics.sizing import topic_count
 from nosos.methods.topics.summary import Summary
 from nosos.methods.topics.tally import Tally
+from nosos.runtime.arrays import Array, State
+from nosos.runtime.errors import NososError
 
 
 class TopicLearner(ABC):

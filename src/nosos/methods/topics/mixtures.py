@@ -7,8 +7,8 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import softmax
 
-from nosos.arrays import Array
 from nosos.methods.topics.bags import damped, products_at, tf_idf, with_values
+from nosos.runtime.arrays import Array
 
 _FOLDING_ROUNDS = 30
 

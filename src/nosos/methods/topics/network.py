@@ -8,11 +8,11 @@ import torch
 from scipy.sparse import csr_array
 from torch import Tensor, nn
 
-from nosos.arrays import Array
 from nosos.methods.topics.mixtures import NeuralTopics
 from nosos.methods.topics.sparse import product, product_at
-from nosos.networks import flushed_denormals
-from nosos.progress import track
+from nosos.runtime.arrays import Array
+from nosos.runtime.networks import flushed_denormals
+from nosos.runtime.progress import track
 
 BATCH_NOTES = 128
 

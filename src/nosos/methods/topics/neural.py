@@ -6,8 +6,6 @@ from typing import Self, cast
 
 import numpy as np
 
-from nosos.arrays import Array
-from nosos.errors import NososError, needs_extra
 from nosos.methods.protocol import Batch
 from nosos.methods.topics.corpus import Corpus, read_corpus
 from nosos.methods.topics.findings import Trial
@@ -15,6 +13,8 @@ from nosos.methods.topics.learner import TopicLearner
 from nosos.methods.topics.mixtures import DocumentVectors, NeuralTopics
 from nosos.methods.topics.settings import MAX_TOPICS, EntmSettings, NeuralSettings
 from nosos.methods.topics.tally import Tally
+from nosos.runtime.arrays import Array
+from nosos.runtime.errors import NososError, needs_extra
 
 _LEARNING = "Learning a neural topic model"
 

@@ -5,14 +5,14 @@ import torch
 from scipy.sparse import csr_array
 from torch import Tensor
 
-from nosos.arrays import Array
 from nosos.methods.topics import losses
 from nosos.methods.topics.bags import inverse_frequency, tf_idf
 from nosos.methods.topics.corpus import Corpus
 from nosos.methods.topics.mixtures import DocumentVectors, NeuralTopics, normalised
 from nosos.methods.topics.network import BATCH_NOTES, Network, minimise, parameter
 from nosos.methods.topics.settings import EntmSettings, NeuralSettings
-from nosos.networks import seeded
+from nosos.runtime.arrays import Array
+from nosos.runtime.networks import seeded
 
 _STEPS, _PASSES, _RATE = 400, 10, 0.1
 

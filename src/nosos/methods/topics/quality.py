@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse import csc_array, csr_array
 
-from nosos.arrays import Array
 from nosos.methods.topics.bags import presence, with_values
 from nosos.methods.topics.mixtures import Topics
+from nosos.runtime.arrays import Array
 
 TOP_WORDS = 10
 

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from nosos.arrays import Array
 from nosos.methods.topics.corpus import Corpus
+from nosos.runtime.arrays import Array
 
 _PRIOR_VARIANCE = 30.0
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from nosos.errors import NososError
 from nosos.methods.protocol import Settings
+from nosos.runtime.errors import NososError
 
 MAX_TOPICS = 1_000
 AUXILIARY_LOSSES = ("contrastive", "distillation", "diversity")

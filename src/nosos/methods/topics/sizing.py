@@ -6,7 +6,7 @@ from nosos.methods.topics.corpus import Corpus
 from nosos.methods.topics.mixtures import Topics
 from nosos.methods.topics.quality import perplexity
 from nosos.methods.topics.settings import MAX_TOPICS, TopicSettings
-from nosos.progress import track
+from nosos.runtime.progress import track
 
 PAPER_TOPICS = 10
 _NOTES_A_FREE_TOPIC = 20

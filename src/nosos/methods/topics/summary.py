@@ -4,9 +4,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from nosos.arrays import Array
 from nosos.methods.topics.corpus import Corpus
 from nosos.methods.topics.quality import coherence
+from nosos.runtime.arrays import Array
 
 FREQUENT_WORDS, DISTINCTIVE_WORDS = 15, 10
 

@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from nosos.arrays import Array, State
 from nosos.methods.topics.bags import bags, inverse_frequency, presence, tf_idf, with_values
 from nosos.methods.topics.corpus import Corpus
+from nosos.runtime.arrays import Array, State
 
 SMALLEST_GROUP = 10  # unless the disease has fewer notes in the stage
 _MOST_GROUPS = 16  # of one disease in one stage

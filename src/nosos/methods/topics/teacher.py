@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from xxhash import xxh3_128_intdigest
 
-from nosos.arrays import Array
+from nosos.runtime.arrays import Array
 from nosos.text.encoder import Encoder
 
 

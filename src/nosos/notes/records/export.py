@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from nosos.errors import NososError
 from nosos.notes.columns import Wanted
 from nosos.notes.file import File, suffix_of
 from nosos.notes.tables import Table, open_table
+from nosos.runtime.errors import NososError
 
 
 @dataclass(frozen=True)

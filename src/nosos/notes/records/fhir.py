@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from nosos.errors import NososError
 from nosos.notes.columns import Wanted
 from nosos.notes.file import File
 from nosos.notes.json_values import json_values
 from nosos.notes.records.fhir_index import Index
 from nosos.notes.records.fhir_resources import documents, each, first
 from nosos.notes.source import Row
+from nosos.runtime.errors import NososError
 
 
 def holds_fhir(file: File) -> bool:

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from nosos.errors import NososError
 from nosos.notes.columns import Wanted
 from nosos.notes.labels import coded_label
 from nosos.notes.records.export import Export, Schema, check_columns, file_names, key, select
 from nosos.notes.source import Row
 from nosos.notes.tables import Table
+from nosos.runtime.errors import NososError
 
 
 @dataclass(frozen=True)

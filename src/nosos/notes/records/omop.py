@@ -4,13 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from nosos.errors import NososError
 from nosos.notes.columns import Wanted
 from nosos.notes.labels import coded_label
 from nosos.notes.records.export import Export, Schema, check_columns, file_names, key, select
 from nosos.notes.source import Row
 from nosos.notes.tables import Table
 from nosos.notes.tables.delimited import Delimited
+from nosos.runtime.errors import NososError
 
 NOTES = Schema("note", ("note_id", "person_id", "note_text", "visit_occurrence_id"))
 _CONDITIONS = Schema("condition", ("condition_concept_id", "visit_occurrence_id"))

@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from nosos.errors import NososError
-from nosos.limits import MAX_NOTE_CHARACTERS
 from nosos.notes.columns import TOP_ROWS, Wanted, header_position, tidy_header
 from nosos.notes.file import READ_ERRORS, File
 from nosos.notes.tables.notes import without_filler
+from nosos.runtime.errors import NososError
+from nosos.runtime.limits import MAX_NOTE_CHARACTERS
 
 _KINDS = {",": "CSV", "\t": "TSV", ";": "CSV with semicolons", "|": "CSV with bars"}
 _NO_DELIMITER = "\x1f"

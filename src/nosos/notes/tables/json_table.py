@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
 
-from nosos.errors import NososError
 from nosos.notes.columns import Wanted
 from nosos.notes.file import File
 from nosos.notes.json_values import json_values
+from nosos.runtime.errors import NososError
 
 
 class JsonTable:

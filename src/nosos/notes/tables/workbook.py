@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from nosos.errors import NososError
 from nosos.notes.columns import TOP_ROWS, Wanted, header_position, tidy_header
 from nosos.notes.file import File
 from nosos.notes.tables.notes import without_filler
+from nosos.runtime.errors import NososError
 
 if TYPE_CHECKING:
     import polars as pl

@@ -1,0 +1,30 @@
+"""nosos serve: the model behind a page, a JSON API and CDS Hooks."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from nosos.cli import options
+from nosos.cli.output import say
+from nosos.runtime.errors import needs_extra
+
+
+def serve(
+    model_file: options.ModelFile,
+    host: Annotated[
+        str, Option(metavar="H", help="Any address but loopback needs a secret in NOSOS_TOKEN.")
+    ] = "127.0.0.1",
+    port: Annotated[int, Option(metavar="P", min=0, max=65535, help="0 takes any free port.")] = 8000,
+    certificate: Annotated[
+        Path | None, Option(metavar="FILE", help="Serve HTTPS with this PEM file.")
+    ] = None,
+    key: Annotated[Path | None, Option(metavar="FILE", help="The certificate's private key.")] = None,
+) -> None:
+    """Serve a page, a JSON API and CDS Hooks, and move to the new model whenever MODEL changes."""
+    os.environ["HF_HUB_OFFLINE"] = "1"  # a server fetches nothing, not even a model's encoder
+    with needs_extra("server", "nosos serve"):
+        from nosos.server import listening
+
+    listening.serve(model_file, host, port, os.environ.get("NOSOS_TOKEN") or None, certificate, key, say)

@@ -1,0 +1,1 @@
+"""The one path from records to answers."""

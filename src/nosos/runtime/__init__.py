@@ -1,0 +1,1 @@
+"""What every layer needs: errors, limits, compiled loops, safe files, progress and saved state."""
