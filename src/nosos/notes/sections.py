@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 from nosos.notes.headings import Heading, Headings
 from nosos.runtime.arrays import State
@@ -22,6 +22,24 @@ _LINE_END = re.compile(r"\n(?![ \t\u3000]*[-•*(（\d]|[ \t\u3000]+\S)")  # unl
 _PARAGRAPH_END = re.compile(r"\n[ \t\r]*\n")
 
 
+class LeftOut(NamedTuple):
+    """A section that is not read, in characters of the note as it was given."""
+
+    start: int
+    end: int
+    heading: str  # as the heading lists spell it
+
+
+class Kept(NamedTuple):
+    """Notes with spaces for what is left out, so that offsets hold."""
+
+    texts: list[str]
+    left_out: dict[int, list[LeftOut]]  # by row, for the notes that lose anything; in order, with no overlap
+
+    def heading_counts(self) -> Counter[str]:
+        return Counter(span.heading for spans in self.left_out.values() for span in spans)
+
+
 class Sections:
     """With the mode "admission", keeps what was known when the patient came. With "all", keeps everything."""
 
@@ -31,22 +49,36 @@ class Sections:
         self.mode = mode
         self._lists = read_lists(_FILE) if lists is None else lists
 
-    def apply(self, texts: Sequence[str]) -> tuple[list[str], Counter[str]]:
-        """The notes with spaces for what is left out, so that offsets hold, and a count of those headings."""
-        kept, left_out = list(texts), Counter[str]()
+    @property
+    def reads_by_older_rules(self) -> bool:
+        """Whether sections are left out by other heading data than a new model would carry."""
+        return self.mode != "all" and self._lists != read_lists(_FILE)
+
+    def keep(self, texts: Sequence[str]) -> Kept:
+        """What is read of each note, and where the rest stood."""
+        kept = Kept(list(texts), {})
         if self.mode == "all":
-            return kept, left_out
+            return kept
         for row, text in enumerate(texts):
             if Headings.may_be_in(text) and (headings := list(self._headings.find(text))):
-                pieces, done = [], 0
+                pieces, spans, done = [], [], 0
                 for heading, end in _left_out(text, headings):
-                    left_out[heading.name] += 1
                     start = max(done, heading.start)
                     pieces += [text[done:start], " " * (end - start)]
                     done = max(start, end)
-                if pieces:
-                    kept[row] = "".join(pieces) + text[done:]
-        return kept, left_out
+                    spans.append(LeftOut(start, done, heading.name))
+                if spans:
+                    kept.texts[row], kept.left_out[row] = "".join(pieces) + text[done:], spans
+        return kept
+
+    def apply(self, texts: Sequence[str]) -> tuple[list[str], Counter[str]]:
+        """The notes with spaces for what is left out, so that offsets hold, and a count of those headings."""
+        kept = self.keep(texts)
+        return kept.texts, kept.heading_counts()
+
+    def heading_spans(self, text: str) -> list[tuple[int, int]]:
+        """The start and end of each heading and title in a note, in order, whatever the mode."""
+        return [(heading.start, heading.end) for heading in self._headings.find(text)]
 
     def state(self) -> State:
         return State({"mode": self.mode, "headings": dict(self._lists)})
