@@ -18,7 +18,8 @@ from nosos.methods.closed_form.sums import (
     sign_of,
     unpacked,
 )
-from nosos.methods.protocol import Batch
+from nosos.model import snapshot_of
+from nosos.notes import Records
 from nosos.runtime import compiled
 from nosos.text.features import GRID
 
@@ -143,10 +144,10 @@ def test_interpreted_and_compiled_loops_agree_to_the_bit(english, chinese, monke
 
 
 def test_contributions_add_up_to_the_score(english):
-    learner = ClosedForm(ClosedFormSettings(), READER).learn([Batch(english.texts, english.labels)])
+    learner = ClosedForm(ClosedFormSettings(), READER).learn([Records.of(english.texts, english.labels)])
     note = "No fever. Wheeze, wheeze and cough for 3 days; mother had gout."
     scores = learner._weights.scores(read_features([note], READER).vectors)[0][0]
-    totals = [sum(clue.weight for clue in clues) for clues in learner.explain(note, range(12))]
+    totals = [sum(clue.weight for clue in clues) for clues in learner.explain(Records([note]), range(12))]
     np.testing.assert_allclose(totals, scores, atol=1e-9)
 
 
@@ -204,7 +205,7 @@ def test_line_breaks_and_chinese_characters_part_words():
 def test_an_export_has_no_feature_of_only_one_note(findings_model):
     small = findings_model.export()
     assert findings_model.diagnose("dry").diagnoses and not small.diagnose("dry").diagnoses
-    assert not [name for name in small.state().tensors if "sums" in name or "ledger" in name]
+    assert not [name for name in snapshot_of(small).state().tensors if "sums" in name or "ledger" in name]
 
 
 def test_the_encoder_channel_counts_and_stays_exact(english, tiny_encoder, tmp_path):

@@ -7,6 +7,7 @@ import pytest
 from distributed import LocalCluster
 
 import nosos
+from nosos.model import snapshot_of
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +42,9 @@ def test_a_cluster_gives_the_local_result_though_a_worker_is_killed(cluster, fil
     threading.Thread(target=kill_a_worker_that_holds_results, args=(cluster, killed), daemon=True).start()
     ran = cli("learn", "shared.nosos", *files, files[0], "--scheduler", cluster.scheduler_address)
     assert killed.is_set() and "40 rows: already learned" in ran.err
-    local, shared = (nosos.load(name).state().tensors for name in ("local.nosos", "shared.nosos"))
+    local, shared = (
+        snapshot_of(nosos.load(name)).state().tensors for name in ("local.nosos", "shared.nosos")
+    )
     assert all((local[name] == shared[name]).all() for name in local)
     spread = cli("diagnose", "shared.nosos", *files, "--scheduler", cluster.scheduler_address)
     assert spread.out == cli("diagnose", "local.nosos", *files).out

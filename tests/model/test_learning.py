@@ -112,16 +112,16 @@ def test_two_patients_may_have_the_same_note():
     }
 
 
-def test_settings_are_checked_and_remembered():
-    model = nosos.Model(seed="3", sections="all")
-    model.confirm("closed-form", seed=3, sections="all")
+def test_settings_are_checked_and_remembered(tmp_path):
+    nosos.Model(seed="3", sections="all").save(file := tmp_path / "m.nosos")
+    nosos.load(file, method="closed-form", seed=3, sections="all")
     for choices, cause in [
         ({"seed": 4}, "seed 3, not 4"),
         ({"method": "e2mc"}, "closed-form"),
         ({"topics": 3}, "no setting"),
     ]:
         with pytest.raises(NososError, match=cause):
-            model.confirm(**choices)
+            nosos.load(file, **choices)
     with pytest.raises(NososError, match="seed cannot be"):
         nosos.Model(seed="many")
 

@@ -3,7 +3,7 @@ import pickle
 
 import pytest
 
-from nosos.notes import Notes, open_notes, read_notes
+from nosos.notes import Records, open_notes, read_notes
 from nosos.runtime.errors import NososError
 
 MIMIC_III = {
@@ -57,12 +57,12 @@ def export(folder, files):
 def test_mimic_iii_from_its_folder_or_its_note_table(tmp_path, within):
     notes = open_notes(export(tmp_path, MIMIC_III) / within, labelled=True, extra=["hadm_id"])
     notes = pickle.loads(pickle.dumps(notes))
-    assert notes.read() == Notes(
-        ["1", "5"],
+    assert notes.read() == Records.of(
         ["Chief Complaint:\nrigors", "deaf"],
         ["ICD9:0389 Unspecified septicemia", "ICD9:389"],
-        ["10", "12"],
-        {"hadm_id": ["100.0", "102"]},
+        ids=["1", "5"],
+        patients=["10", "12"],
+        extra={"hadm_id": ["100.0", "102"]},
     )
     assert notes.left_out == {
         "an addendum, which has no admission sections": 1,
@@ -75,8 +75,11 @@ def test_mimic_iii_from_its_folder_or_its_note_table(tmp_path, within):
 
 
 def test_mimic_iv_keeps_icd_versions_apart(tmp_path):
-    assert read_notes(export(tmp_path, MIMIC_IV)) == Notes(
-        ["1-DS", "2-DS"], ["wheeze", "fall"], ["ICD10:E8809 Protein disorder", "ICD9:E8809 Fall"], ["1", "2"]
+    assert read_notes(export(tmp_path, MIMIC_IV)) == Records.of(
+        ["wheeze", "fall"],
+        ["ICD10:E8809 Protein disorder", "ICD9:E8809 Fall"],
+        ids=["1-DS", "2-DS"],
+        patients=["1", "2"],
     )
     assert read_notes(tmp_path / "note").labels is None
     with pytest.raises(NososError, match="diagnoses_icd"):
@@ -93,7 +96,7 @@ def test_a_cohort_cut_from_mimic_keeps_its_own_labels(tmp_path):
 def test_omop_takes_the_primary_condition_and_then_the_earliest(tmp_path):
     notes = open_notes(export(tmp_path, OMOP), labelled=True)
     labels = ["OMOP:22 Pneumonia, viral", "OMOP:11 Asthma", "038.9"]
-    assert notes.read() == Notes(["1", "2", "3"], ["a", "b", "c"], labels, ["5", "5", "6"])
+    assert notes.read() == Records.of(["a", "b", "c"], labels, ids=["1", "2", "3"], patients=["5", "5", "6"])
     assert notes.left_out == {"no condition for the visit": 1, "not tied to a visit": 1}
     assert read_notes(tmp_path).labels == [*labels, "", ""]
 

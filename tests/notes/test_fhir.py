@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from nosos.notes import Notes, open_notes, read_notes
+from nosos.notes import Records, open_notes, read_notes
 from nosos.notes.labels import disease_key
 from nosos.notes.records.fhir_resources import note_texts
 from nosos.runtime.errors import NososError
@@ -73,11 +73,11 @@ def test_a_bulk_export_goes_by_resource_type_and_reports_what_it_left_out(tmp_pa
     (tmp_path / "2.ndjson.gz").write_bytes(gzip.compress(json.dumps(conditions[0]).encode()))
     (tmp_path / "manifest.json").write_text('{"output": []}')
     notes = open_notes(tmp_path, labelled=True)
-    assert notes.read() == Notes(["a"], ["note a"], ["SNOMED:0123 Asthma"], ["p1"])
+    assert notes.read() == Records.of(["note a"], ["SNOMED:0123 Asthma"], ids=["a"], patients=["p1"])
     assert list(notes.left_out.values()) == [1] * 7
     assert read_notes(tmp_path).labels == ["SNOMED:0123 Asthma", "", ""]
-    assert read_notes(tmp_path, labelled=False) == Notes(
-        list("abc"), [f"note {id}" for id in "abc"], None, ["p1"] * 3
+    assert read_notes(tmp_path, labelled=False) == Records.of(
+        [f"note {id}" for id in "abc"], None, ids=list("abc"), patients=["p1"] * 3
     )
 
 
@@ -98,7 +98,7 @@ def test_every_form_of_reference_joins(save, form):
 
     note = document("a", form.format(kind="Encounter", id="e1"), form.format(kind="Patient", id="p1"))
     path = save(note, identified("Encounter", "e1"), identified("Patient", "p1"), condition("1", "Asthma"))
-    assert read_notes(path) == Notes(["a"], ["note a"], ["SNOMED:1 Asthma"], ["p1"])
+    assert read_notes(path) == Records.of(["note a"], ["SNOMED:1 Asthma"], ids=["a"], patients=["p1"])
 
 
 def ranked(*pairs):

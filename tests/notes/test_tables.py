@@ -13,7 +13,7 @@ import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nosos.notes import Notes, open_notes, read_notes, source
+from nosos.notes import Records, open_notes, read_notes, source
 from nosos.runtime.errors import NososError
 
 HEADER = ["id", "text", "label"]
@@ -52,7 +52,8 @@ def as_parquet(frame):
 
 
 def notes_of(rows):
-    return Notes(*map(list, zip(*rows, strict=True)))
+    ids, texts, labels = map(list, zip(*rows, strict=True))
+    return Records.of(texts, labels, ids=ids)
 
 
 @pytest.fixture
@@ -144,8 +145,8 @@ def test_any_text_comes_back_as_written(tmp_path_factory, texts, delimiter):
 
 def test_numbers_in_typed_formats_are_spelled_as_a_person_would(save):
     book = as_workbook(notes=[HEADER, [1, "cough", 486], [2, "thirst", 250.1], [3, "NA", "NULL"]])
-    assert read_notes(save(book)) == Notes(
-        ["1", "2", "3"], ["cough", "thirst", "NA"], ["486", "250.1", "NULL"]
+    assert read_notes(save(book)) == Records.of(
+        ["cough", "thirst", "NA"], ["486", "250.1", "NULL"], ids=["1", "2", "3"]
     )
     frame = pl.DataFrame({"text": ["cough", "thirst", "rash"], "label": [486.0, float("nan"), None]})
     assert read_notes(save(as_parquet(frame))).labels == ["486", "", ""]
@@ -179,7 +180,7 @@ def test_sheets_with_one_header_are_one_table_and_the_rest_are_reported(save):
     ids=range(6),
 )
 def test_an_empty_note_keeps_its_row(save, content):
-    assert read_notes(save(content)) == Notes(["1", "2", "3"], ["fever", "", "rash"])
+    assert read_notes(save(content)) == Records.of(["fever", "", "rash"], ids=["1", "2", "3"])
 
 
 def test_in_one_column_a_comma_belongs_to_the_note(save):
@@ -216,7 +217,7 @@ def test_long_notes_are_whole_up_to_the_limit(save):
     ],
 )
 def test_usual_headers_need_no_flag_and_no_text_column_gives_the_diagnosis_away(save, header, text, label):
-    assert read_notes(save(f"{header}\na,b,c\n"), labelled=True) == Notes(["1"], [text], [label])
+    assert read_notes(save(f"{header}\na,b,c\n"), labelled=True) == Records.of([text], [label], ids=["1"])
 
 
 def test_named_columns(save):
@@ -224,7 +225,9 @@ def test_named_columns(save):
     notes = read_notes(
         path, text=["More", "story"], label="Code", id="Key", patient="Who", extra=["department"]
     )
-    assert notes == Notes(["k", "l"], ["b\na", "d"], ["c", "e"], ["p", "q"], {"department": ["ENT", ""]})
+    assert notes == Records.of(
+        ["b\na", "d"], ["c", "e"], ids=["k", "l"], patients=["p", "q"], extra={"department": ["ENT", ""]}
+    )
     assert "both the text and the label" in refusal(path, text="Code", label="Code")
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from nosos.notes import Notes, open_notes, read_notes
+from nosos.notes import Records, open_notes, read_notes
 from nosos.runtime.errors import NososError
 
 
@@ -23,10 +23,10 @@ def test_each_subfolder_is_a_disease(tmp_path):
     }
     (fill(tmp_path, files) / "0389" / "up").symlink_to(tmp_path)
     notes = open_notes(tmp_path, labelled=True)
-    assert notes.read() == Notes(
-        ["0389/2024/b.txt", "0389/a.TXT", "loose.txt", "肺炎/c.txt"],
+    assert notes.read() == Records.of(
         ["fever\r\n39°C", "rigors", "", "咳嗽三天，伴发热"],
         ["0389", "0389", "", "肺炎"],
+        ids=["0389/2024/b.txt", "0389/a.TXT", "loose.txt", "肺炎/c.txt"],
     )
     assert notes.left_out == {"a file that is not a text note": 1}
 
@@ -34,8 +34,8 @@ def test_each_subfolder_is_a_disease(tmp_path):
 def test_a_flat_folder_and_a_single_note_can_be_diagnosed_but_not_learned(tmp_path):
     note = 'History\n"Fever, cough\nno rash'
     fill(tmp_path, {"a.txt": note.encode(), "b.txt": b"[**2101-3-4**] rash"})
-    assert read_notes(tmp_path) == Notes(["a.txt", "b.txt"], [note, "[**2101-3-4**] rash"])
-    assert read_notes(tmp_path / "a.txt") == Notes(["a.txt"], [note])
+    assert read_notes(tmp_path) == Records.of([note, "[**2101-3-4**] rash"], ids=["a.txt", "b.txt"])
+    assert read_notes(tmp_path / "a.txt") == Records.of([note], ids=["a.txt"])
     assert read_notes(tmp_path / "b.txt").texts == ["[**2101-3-4**] rash"]
     with pytest.raises(NososError, match="subfolder"):
         read_notes(tmp_path, labelled=True)

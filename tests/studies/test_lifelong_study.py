@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from nosos.notes import Notes
+from nosos.notes import Records
 from nosos.studies.entity_space import aggregation_degree
 from nosos.studies.lifelong_run import forgetting
 from nosos.studies.stages import at_random, grouped, held_out
@@ -79,11 +79,11 @@ def test_forty_diseases_make_ten_stages_and_no_patient_is_on_both_sides():
     labels = [f"disease {number % 40}" for number in range(800)] + ["seen once"]
     patients = [str(number % 400) for number in range(800)] + [""]
     train, test = held_out(
-        grouped(Notes([""] * 801, [f"note {n}" for n in range(801)], labels, patients), {})
+        grouped(Records.of([f"note {n}" for n in range(801)], labels, ids=[""] * 801, patients=patients), {})
     )
     assert len(test.groups) == 160 and not set(train.patients) & set(test.patients)
     stages = at_random(train, test, None, 0)
-    assert [len(set(stage.test.diseases)) for stage in stages] == [4] * 10
+    assert [len(set(stage.test.labels)) for stage in stages] == [4] * 10
     assert sum(len(stage.train.texts) for stage in stages) == 641
     assert stages == at_random(train, test, None, 0) != at_random(train, test, None, 1)
 

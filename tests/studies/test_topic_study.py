@@ -3,7 +3,7 @@ import json
 import pytest
 
 from nosos import NososError
-from nosos.notes import Notes
+from nosos.notes import Records
 from nosos.studies import topics
 from nosos.studies.stages import grouped
 from nosos.studies.topic_folds import cross_validation
@@ -28,16 +28,20 @@ def test_folds_never_split_a_patient_and_test_each_note_once():
     texts = [f"{patient} {visit}" for patient in range(20) for visit in range(3)]
     patients = [text.split()[0] for text in texts]
     labels = ["rare", *(["Asthma", "gout", "ASTHMA "] * 20)[1:]]
-    folds = cross_validation(grouped(Notes(texts, texts, labels, patients), {}), 5, seed=0)
+    folds = cross_validation(grouped(Records.of(texts, labels, ids=texts, patients=patients), {}), 5, seed=0)
     assert sorted(text for fold in folds for text in fold.test.texts) == sorted(texts)
     for fold in folds:
         trained, tested = ({text.split()[0] for text in side.texts} for side in fold)
-        assert not trained & tested and len(set(fold.train.diseases)) <= 3
+        assert not trained & tested and len(set(fold.train.labels)) <= 3
 
 
 def test_too_few_patients_are_refused():
     with pytest.raises(NososError, match="--folds"):
-        cross_validation(grouped(Notes([""] * 9, list("abcdefghi"), ["gout"] * 9, ["p"] * 9), {}), 5, seed=0)
+        cross_validation(
+            grouped(Records.of(list("abcdefghi"), ["gout"] * 9, ids=[""] * 9, patients=["p"] * 9), {}),
+            5,
+            seed=0,
+        )
 
 
 def test_the_study_writes_every_part_and_resumes(cli, notes, tmp_path, monkeypatch):

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from nosos.model.training.dataset import NO_LABEL, NO_TEXT
 from nosos.model.training.history import digest
-from nosos.model.training.preprocessing import NO_LABEL, NO_TEXT
 from nosos.notes import Source
 from nosos.notes.labels import disease_key
 from nosos.notes.sections import Sections

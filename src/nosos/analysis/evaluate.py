@@ -8,9 +8,9 @@ import numpy as np
 
 from nosos.analysis import metrics
 from nosos.analysis.metrics import NO_ANSWER
+from nosos.model import snapshot_of
 from nosos.model.inference.abstention import SURE
 from nosos.model.model import Model
-from nosos.model.training.preprocessing import as_lots, labelled
 from nosos.runtime.arrays import Array
 from nosos.runtime.errors import NososError
 from nosos.runtime.progress import track
@@ -80,23 +80,28 @@ def evaluate(model: Model, notes: Iterable[Any], labels: Iterable[Any] | None = 
 def _outcomes(
     model: Model, notes: Iterable[Any], labels: Iterable[Any] | None, left_out: Counter[str]
 ) -> tuple[Outcomes, list[str], int]:
-    answering, spellings = model.answering(), dict(model.spellings)
+    snapshot = snapshot_of(model)
+    predictor, datasets = snapshot.predictor(), snapshot.datasets(notes, labels)
     codes = {disease: column for column, disease in enumerate(model.learner.diseases)}
     truth, learned, parts, sections = [], [], [], 0
-    batches = (batch for lot in as_lots(notes, labels) for batch in labelled(lot, left_out, spellings))
-    for batch in track(batches, "Evaluating notes", size=lambda batch: len(batch.texts)):
-        truth += [codes.setdefault(disease, len(codes)) for disease in batch.diseases]
-        learned.append(model.has_learned(batch))
-        for part, true in answering.assess_against(batch):
+    for batch in track((batch for dataset in datasets for batch in dataset), "Evaluating notes", size=len):
+        truth += [codes.setdefault(disease, len(codes)) for disease in batch.principal]
+        learned.append(snapshot.has_learned(batch))
+        for part in predictor.assess([batch]):
+            true = predictor.truth(part.records)
             columns, shares = part.ranking(3)
             columns[~part.answered], shares[~part.answered] = NO_ANSWER, 0
-            members = answering.differentials(part)
+            members = predictor.differentials(part)
             in_top3 = (columns == true[:, None]).any(axis=1) & (true >= 0)
             covered = members[np.arange(len(true)), true] & (true >= 0)
             parts.append(
                 (columns[:, 0], shares[:, 0], in_top3, part.doubts != SURE, covered, members.sum(axis=1))
             )
             sections += part.sections_left_out
+    spellings = dict(snapshot.labels.spellings)
+    for dataset in datasets:
+        left_out += dataset.left_out
+        spellings = dataset.spellings | spellings
     if not truth:
         raise NososError("No row has both a note and a diagnosis. Check --text and --label.")
     guesses, confidence, in_top3, uncertain, covered, sizes = map(np.concatenate, zip(*parts, strict=True))
@@ -127,7 +132,7 @@ def _by_disease(truth: Array, guesses: Array, names: list[str]) -> list[dict[str
 def _by_stage(model: Model, truth: Array, correct: Array) -> list[dict[str, Any]]:
     """The accuracy on the diseases that each stage taught."""
     stages = []
-    for number, stage in enumerate(model.ledger.stages, 1):
+    for number, stage in enumerate(snapshot_of(model).history.stages, 1):
         own = correct[
             np.isin(truth, [code for code, name in enumerate(model.learner.diseases) if name in stage.notes])
         ]

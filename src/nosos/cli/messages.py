@@ -22,8 +22,9 @@ def say_sections(count: int, headings: Mapping[str, int] | None = None) -> None:
 
 
 def say_saved(name: object, model: "Model", was_calibrated: bool) -> None:
-    counts, stages = model.ledger.counts(), len(model.ledger.stages)
-    sizes = counted(len(counts), "disease"), counted(counts.total(), "note"), counted(stages, "stage")
+    info = model.info()
+    diseases, stages = len(info["diseases"]), len(info["stages"])
+    sizes = counted(diseases, "disease"), counted(info["notes"], "note"), counted(stages, "stage")
     say("{} knows {} from {} in {}.".format(name, *sizes))
     if model.learner.notes_kept:
         say(f"The file holds the text of {counted(model.learner.notes_kept, 'note')}.")

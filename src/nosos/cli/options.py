@@ -1,12 +1,15 @@
 """Arguments and flags that several commands share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from inspect import Signature, signature
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from nosos.notes import Notes, Source, open_notes
+from nosos.notes import Records, Source, open_notes
 from nosos.runtime.errors import NososError
 
 _READING = "Reading notes"
@@ -72,30 +75,36 @@ Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Report = Annotated[Path | None, Option("--report", metavar="FILE.html", help="Also write a page to share.")]
 
 
-def sources(
-    files: Sequence[str],
-    text: list[str] | None,
-    label: str | None,
-    id: str | None,
-    encoding: str | None,
-    commonest: int | None = None,
-    labelled: bool | None = True,
-    patient: str | None = None,
-) -> list[Source]:
-    """The files, opened as the reading flags say."""
-    return [
-        open_notes(
-            file,
-            text=text or (),
-            label=label,
-            id=id,
-            patient=patient,
-            encoding=encoding,
-            labelled=labelled,
-            commonest=commonest,
-        )
-        for file in files
-    ]
+@dataclass(frozen=True)
+class Reading:
+    """The flags of every command that reads notes."""
+
+    text: TextColumns = None
+    label: LabelColumn = None
+    id: IdColumn = None
+    patient: PatientColumn = None
+    encoding: Encoding = None
+    commonest: Commonest = None
+
+    def open(self, file: str, **more: Any) -> Source:
+        """The file, opened as the flags say. `more` are further arguments of `open_notes`."""
+        return open_notes(file, **{name: value for name, value in vars(self).items() if value} | more)
+
+
+def reads_notes(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the flags of `Reading`, which reach it as its last parameter, `reading`."""
+    flags = signature(Reading).parameters
+
+    @wraps(command)
+    def with_flags(*arguments: Any, **named: Any) -> None:
+        reading = Reading(**{name: named.pop(name) for name in flags if name in named})
+        command(*arguments, **named, reading=reading)
+
+    own = [parameter for name, parameter in signature(command).parameters.items() if name != "reading"]
+    parameters = [*own, *flags.values()]
+    with_flags.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+    with_flags.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return with_flags
 
 
 def assigned(assignments: list[str] | None, **flags: object) -> dict[str, Any]:
@@ -107,8 +116,8 @@ def assigned(assignments: list[str] | None, **flags: object) -> dict[str, Any]:
     return {name.replace("-", "_"): value for name, _, value in pairs} | given
 
 
-def one_note(file: str | list[str] | None, note: str | None) -> Notes | None:
+def one_note(file: str | list[str] | None, note: str | None) -> Records | None:
     """The note given with --note, or None if the notes are in FILE."""
     if (not file) == (note is None):
         raise NososError("Give either a FILE or --note TEXT.")
-    return None if note is None else Notes(["1"], [note])
+    return None if note is None else Records([note], ids=["1"], numbered=True)

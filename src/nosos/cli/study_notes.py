@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-import nosos
 from nosos.cli.messages import say_left_out
+from nosos.cli.options import Reading
 from nosos.cli.output import refuse_to_overwrite, say
 from nosos.runtime.errors import NososError
 
@@ -19,24 +19,29 @@ Folder = Annotated[
 
 
 def read_study(
-    file: str, test: str | None, results: Path, spellings: dict[str, str], **reading: Any
+    file: str,
+    test: str | None,
+    results: Path,
+    spellings: dict[str, str],
+    reading: Reading,
+    by: str | None = None,
 ) -> "tuple[Grouped, Grouped | None]":
     """`results` is the path of the page and the JSON, less their suffix."""
     from nosos.studies.stages import grouped
 
-    def read(path: str, **reading: Any) -> "Grouped":
-        source = nosos.open_notes(path, labelled=True, **reading)
+    def read(path: str, **more: Any) -> "Grouped":
+        source = reading.open(path, labelled=True, extra=by, **more)
         notes = grouped(rows := source.read(), spellings)
         say_left_out({**source.left_out, "no text, diagnosis or stage": len(rows) - len(notes.groups)})
         return notes
 
     for suffix in (".html", ".json"):
         refuse_to_overwrite(results.with_suffix(suffix), file, test)
-    train = read(file, **reading)
+    train = read(file)
     if test is None:
         return train, None
-    tested, diseases = read(test, **reading | {"commonest": None}), set(train.notes.diseases)
-    known = [disease in diseases for disease in tested.notes.diseases]
+    tested, diseases = read(test, commonest=None), set(train.notes.principal)
+    known = [disease in diseases for disease in tested.notes.principal]
     say_left_out({"a test note of a disease that is not trained on": known.count(False)})
     tested, texts, patients = tested.rows(known), set(train.notes.texts), set(train.patients)
     pairs = zip(tested.notes.texts, tested.patients, strict=True)

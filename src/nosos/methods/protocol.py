@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import compress
 from typing import Any, ClassVar, NamedTuple, Protocol, Self, runtime_checkable
 
 from nosos.entities.reader import Reader
+from nosos.notes.batch import Records
 from nosos.runtime.arrays import Array, State
 from nosos.runtime.errors import NososError
 
@@ -23,17 +23,6 @@ class Settings:
                 raise NososError(
                     f"The setting {name} is out of range. Give a value from {low:,} to {high:,}."
                 )
-
-
-class Batch(NamedTuple):
-    """Notes that are not blank, and their diseases. One disease always has the same name here."""
-
-    texts: list[str]
-    diseases: list[str]
-    patients: Sequence[str] = ()  # if the notes came with them; "" where one is missing
-
-    def where(self, kept: Sequence[bool]) -> "Batch":
-        return Batch(*(list(compress(column, kept)) for column in self))
 
 
 class Prediction(NamedTuple):
@@ -63,14 +52,17 @@ class Method(Protocol):
     def notes_kept(self) -> int:
         """How many notes could be read back from the state."""
 
-    def learn(self, stage: Iterable[Batch]) -> Self:
-        """A learner that knows one more stage. This one is unchanged, so a failure loses nothing."""
+    def learn(self, stage: Iterable[Records]) -> Self:
+        """A learner that knows one more stage. This one is unchanged, so a failure loses nothing.
 
-    def predict(self, texts: Sequence[str]) -> Prediction:
+        The notes are not blank, each has a diagnosis, and one disease always has the same name.
+        """
+
+    def predict(self, records: Records) -> Prediction:
         """A note's row does not depend on the other notes. Notes may be blank, and callers concurrent."""
 
-    def explain(self, text: str, columns: Sequence[int]) -> list[list[Clue]]:
-        """For each of these diseases, clues in the note's order that do not overlap."""
+    def explain(self, record: Records, columns: Sequence[int]) -> list[list[Clue]]:
+        """For one record and each of these diseases, clues in the note's order that do not overlap."""
 
     def state(self) -> State: ...
 
@@ -85,12 +77,3 @@ class Additive(Protocol):
     def plus(self, other: Any) -> Any: ...
     def minus(self, other: Any) -> Any: ...
     def without(self, disease: str) -> Any: ...
-
-
-def whole(stage: Iterable[Batch]) -> Batch:
-    """The stage in memory, for methods that pass over it many times."""
-    batches = list(stage)
-    return Batch(
-        [text for batch in batches for text in batch.texts],
-        [disease for batch in batches for disease in batch.diseases],
-    )

@@ -13,8 +13,9 @@ from scipy.special import softmax
 
 from nosos.entities.reader import Reader
 from nosos.methods import protocol
-from nosos.methods.protocol import Batch, Clue, Prediction, whole
+from nosos.methods.protocol import Clue, Prediction
 from nosos.methods.tempering import best_curve, tempered
+from nosos.notes.batch import Records
 from nosos.runtime.arrays import Array, State
 from nosos.runtime.errors import NososError
 from nosos.runtime.networks import seeded
@@ -53,7 +54,7 @@ class Transformer:
     def diseases(self) -> list[str]:
         return list(self._state.facts.get("diseases", ()))
 
-    def learn(self, stage: Iterable[Batch]) -> Self:
+    def learn(self, stage: Iterable[Records]) -> Self:
         if self.diseases:
             raise NososError(
                 "A transformer cannot take a second stage, so the model is unchanged. "
@@ -61,7 +62,8 @@ class Transformer:
             )
         if not self.settings.encoder:
             raise NososError("The method transformer needs --encoder: a Hugging Face model or a folder.")
-        texts, labels, _ = whole(stage)
+        records = Records.concatenate(stage)
+        texts, labels = records.texts, records.principal
         places: dict[str, int] = {}
         truth = np.array([places.setdefault(label, len(places)) for label in labels])
         with seeded(self.settings.seed) as random:
@@ -108,15 +110,17 @@ class Transformer:
         encoder.network.eval()
         return head
 
-    def predict(self, texts: Sequence[str]) -> Prediction:
+    def predict(self, records: Records) -> Prediction:
+        texts = records.texts
         saved, rows = self._state.tensors, self._pieces(self._encoder, texts)
         scores = _mean_states(self._encoder, rows) @ saved["weights"] + saved["bias"]
         words = [np.array(row, int)[self._wordlike[row]] for row in rows]
         familiarity = np.array([saved["met"][row].sum() / max(len(row), 1) for row in words])
         return Prediction(softmax(tempered(scores, saved["curve"]), axis=1), familiarity)
 
-    def explain(self, text: str, columns: Sequence[int]) -> list[list[Clue]]:
+    def explain(self, record: Records, columns: Sequence[int]) -> list[list[Clue]]:
         """A score is a mean over pieces, so each word has an exact part in its lead over the others."""
+        (text,) = record.texts
         encoder, tokens = self._encoder, tokenize([text])
         (row,) = self._pieces(encoder, [text])
         if not row or not len(tokens.ends):

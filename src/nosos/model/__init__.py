@@ -1,7 +1,6 @@
 """What users hold: a model, its account of what it has learned, and its answers."""
 
-from nosos.model.merging import merge
-from nosos.model.model import Model
-from nosos.model.opening import editing, load
+from nosos.model.model import Model, model_of, snapshot_of
+from nosos.model.opening import editing, load, merge
 
-__all__ = ["Model", "editing", "load", "merge"]
+__all__ = ["Model", "editing", "load", "merge", "model_of", "snapshot_of"]

@@ -1,54 +1,39 @@
-"""Diagnose files of any size, here or on a cluster."""
+"""Diagnose sources of any size, here or on a cluster."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from nosos.model.inference.predictor import AT_A_TIME
 from nosos.model.inference.results import Result
-from nosos.model.model import Model
-from nosos.notes import Notes, Source
-from nosos.notes.values import as_texts
-from nosos.runtime.compiled import on_all_cores
+from nosos.model.training.snapshot import Snapshot
+from nosos.notes import Records
+from nosos.notes.given import Batches
 
 
-class Part(NamedTuple):
-    """The results of some rows, and what was left out on the way."""
+class Diagnosed(NamedTuple):
+    """Some records with their results, and what was left out on the way."""
 
-    ids: Sequence[str]
-    texts: Sequence[str]
+    records: Records
     results: list[Result]
     sections_left_out: int
     left_out: Mapping[str, int]
 
 
-def diagnose_notes(model: Model, batches: Iterable[Notes], top: int, explain: bool) -> Iterator[Part]:
-    """The next rows are read, and the last ones written, while these are scored."""
-    answering = model.answering()
-    blocks = (
-        (notes.ids[rows], as_texts(notes.texts[rows]))
-        for notes in batches
-        for rows in answering.blocks(len(notes))
-    )
-    for ids, part in on_all_cores(
-        lambda block: (block[0], answering.assess_block(block[1])), blocks, AT_A_TIME
-    ):
-        yield Part(ids, part.notes, answering.results(part, top, explain), part.sections_left_out, {})
-
-
-def diagnose_files(
-    model: Model, sources: Sequence[Source], top: int, explain: bool, scheduler: str | None = None
-) -> Iterator[Part]:
+def diagnose_sources(
+    snapshot: Snapshot, sources: Sequence[Batches], top: int, explain: bool, scheduler: str | None = None
+) -> Iterator[Diagnosed]:
     if scheduler:
-        from nosos.model.training.cluster import connected, in_order
+        from nosos.runtime.cluster import connected, in_order
 
         with connected(scheduler) as client:
-            for parts in in_order(client, _diagnose_whole, sources, model, top, explain):
+            for parts in in_order(client, _diagnose_whole, sources, snapshot, top, explain):
                 yield from parts
         return
+    predictor = snapshot.predictor()
     for source in sources:
-        yield from diagnose_notes(model, source, top, explain)
-        yield Part([], [], [], 0, source.left_out)
+        for part in predictor.assess(source):
+            yield Diagnosed(part.records, predictor.results(part, top, explain), part.sections_left_out, {})
+        yield Diagnosed(Records([]), [], 0, source.left_out)
 
 
-def _diagnose_whole(source: Source, model: Model, top: int, explain: bool) -> list[Part]:
-    return list(diagnose_files(model, [source], top, explain))
+def _diagnose_whole(source: Batches, snapshot: Snapshot, top: int, explain: bool) -> list[Diagnosed]:
+    return list(diagnose_sources(snapshot, [source], top, explain))

@@ -1,17 +1,53 @@
 """Open a model's file, to read it or to change it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from nosos.methods import DEFAULT_METHOD
-from nosos.model.model import Location, Model
+from nosos.model.model import Location, Model, model_of, snapshot_of
+from nosos.model.settings import parse_settings
+from nosos.model.training import merging
+from nosos.model.training.snapshot import Snapshot
 from nosos.runtime import store
+from nosos.runtime.arrays import State
+from nosos.runtime.errors import NososError
 
 
-def load(path: Location) -> Model:
-    return Model.restore(store.read(Path(path)))
+def load(path: Location, *, whole: bool = False, **choices: Any) -> Model:
+    """The model at `path`. Tensors are read when first needed, or at once if `whole`.
+
+    Any `choices`, which are arguments of `Model`, must be those that it was made with.
+    """
+    state = store.read(Path(path))
+    snapshot = Snapshot.restore(State(state.facts, dict(state.tensors)) if whole else state)
+    _confirm(snapshot, **choices)
+    return model_of(snapshot)
+
+
+def merge(models: Iterable[Model], names: Sequence[str] | None = None) -> Model:
+    """The model that would have learned all their notes. `names` are for error messages."""
+    return model_of(merging.merge(map(snapshot_of, models), names))
+
+
+def _confirm(
+    snapshot: Snapshot,
+    method: str | None = None,
+    sections: str | None = None,
+    lexicon: Location | None = None,
+    tagger: Location | None = None,
+    **settings: Any,
+) -> None:
+    given = {name: value for name, value in {"method": method, "sections": sections}.items() if value}
+    if method in (None, snapshot.method):
+        given |= parse_settings(snapshot.method, settings)
+    mend = "Leave that out, or start a new model."
+    for name, value in given.items():
+        if value != (own := snapshot.choices[name]):
+            raise NososError(f"The model was made with {name} {own}, not {value}. {mend}")
+    if not snapshot.reader.holds(lexicon, tagger):
+        raise NososError(f"The model was made with another lexicon or tagger. {mend}")
 
 
 @contextmanager
@@ -22,11 +58,10 @@ def editing(
     path, choices = Path(path), {name: value for name, value in choices.items() if value is not None}
     with store.locked(path):
         if path.exists() or not create:
-            model = load(path)
-            model.confirm(method, **choices)
+            model = load(path, method=method, **choices)
         else:
             model = Model(method or DEFAULT_METHOD, **choices)
-        learner, calibrated = model.learner, model.calibration
+        before = snapshot_of(model)
         yield model
-        if model.learner is not learner or model.calibration is not calibrated:
+        if snapshot_of(model) is not before:
             model.save(path)

@@ -2,19 +2,20 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from nosos.model.model import Model
+from nosos.model.training.snapshot import Snapshot
 
 
-def summary(model: "Model") -> dict[str, Any]:
-    counts = model.ledger.counts()
+def summary(model: Snapshot) -> dict[str, Any]:
+    counts = model.history.counts()
     return {
         "method": model.method,
         "settings": {name: value for name, value in model.choices.items() if name != "method"},
         "notes": counts.total(),
-        "diseases": [{"label": model.spellings[name], "notes": counts[name]} for name in sorted(counts)],
+        "diseases": [
+            {"label": model.labels.spellings[name], "notes": counts[name]} for name in sorted(counts)
+        ],
         "stages": list(_stages(model)),
         "notes_kept": model.learner.notes_kept,
         "patient_data": _patient_data(model),
@@ -23,21 +24,21 @@ def summary(model: "Model") -> dict[str, Any]:
     }
 
 
-def _stages(model: "Model") -> Iterator[dict[str, Any]]:
+def _stages(model: Snapshot) -> Iterator[dict[str, Any]]:
     met: set[str] = set()
-    for number, stage in enumerate(model.ledger.stages, 1):
+    for number, stage in enumerate(model.history.stages, 1):
         yield {
             "stage": number,
             "date": stage.date,
             "files": [name for _, name in stage.lots],
             "notes": sum(stage.notes.values()),
-            "diseases": [model.spellings[name] for name in stage.notes],
-            "new_diseases": [model.spellings[name] for name in stage.notes if name not in met],
+            "diseases": [model.labels.spellings[name] for name in stage.notes],
+            "new_diseases": [model.labels.spellings[name] for name in stage.notes if name not in met],
         }
         met.update(stage.notes)
 
 
-def _patient_data(model: "Model") -> str:
+def _patient_data(model: Snapshot) -> str:
     if model.exported:
         return "No notes, sums or fingerprints. Its weights still show which words go with which disease."
     kept = model.learner.notes_kept

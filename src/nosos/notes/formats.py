@@ -4,13 +4,14 @@ import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from nosos.notes.batch import Records
 from nosos.notes.column_names import LABEL, plain
 from nosos.notes.columns import Wanted
 from nosos.notes.file import File, suffix_of
 from nosos.notes.records import mimic, omop
 from nosos.notes.records.export import Export, Schema
 from nosos.notes.records.fhir import Fhir, holds_fhir
-from nosos.notes.source import Format, Notes, Source
+from nosos.notes.source import Format, Source
 from nosos.notes.tables import JSON_SUFFIXES, Table, TableNotes, holds_json, open_table
 from nosos.notes.tables.delimited import Delimited
 from nosos.notes.text_files import TEXT_SUFFIXES, TextFile, TextFolder, files_under
@@ -58,7 +59,7 @@ def read_notes(
     encoding: str | None = None,
     labelled: bool | None = None,
     commonest: int | None = None,
-) -> Notes:
+) -> Records:
     """Every note of `open_notes` at once."""
     return open_notes(
         path,

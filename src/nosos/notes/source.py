@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import Protocol
 
+from nosos.notes.batch import Records
 from nosos.notes.labels import disease_key
 from nosos.runtime.errors import NososError
 from nosos.runtime.limits import MAX_NOTE_CHARACTERS
@@ -14,23 +14,6 @@ BATCH_CHARACTERS = 2_000_000
 _ROW_COST = 16  # counted for each row, so that a batch of empty notes is bounded too
 
 Row = tuple[str, str, str, str, tuple[str, ...]]  # id, text, label, patient, extra columns
-
-
-@dataclass
-class Notes:
-    """Parallel lists. A missing value is "", and a column that the file lacks is None."""
-
-    ids: list[str]
-    texts: list[str]
-    labels: list[str] | None = None
-    patients: list[str] | None = None
-    extra: dict[str, list[str]] = field(default_factory=dict)
-
-    def __len__(self) -> int:
-        return len(self.texts)
-
-    def __repr__(self) -> str:
-        return f"<{len(self):,} notes>"  # never the notes themselves: a repr ends up in logs
 
 
 class Format(Protocol):
@@ -44,7 +27,7 @@ class Format(Protocol):
 
 
 class Source:
-    """Yields batches of `Notes`, as often as it is iterated. `left_out` is complete after a pass."""
+    """Yields batches of `Records`, as often as it is iterated. `left_out` is complete after a pass."""
 
     def __init__(self, name: str, held: Format, extra: tuple[str, ...], commonest: int | None) -> None:
         self.name = name
@@ -55,7 +38,7 @@ class Source:
         self._commonest = commonest
         self._kept_labels: set[str] | None = None
 
-    def __iter__(self) -> Iterator[Notes]:
+    def __iter__(self) -> Iterator[Records]:
         left_out: Counter[str] = Counter()
         rows = self._held.rows(left_out)
         if self._commonest is not None:
@@ -77,27 +60,18 @@ class Source:
         if batch:
             yield self._notes(batch)
 
-    def read(self) -> Notes:
-        """Every note at once."""
-        whole = self._notes([])
-        for batch in self:
-            whole.ids += batch.ids
-            whole.texts += batch.texts
-            if whole.labels is not None:
-                whole.labels += batch.labels or []
-            if whole.patients is not None:
-                whole.patients += batch.patients or []
-            for name, values in batch.extra.items():
-                whole.extra[name] += values
-        return whole
+    def read(self) -> Records:
+        """Every record at once."""
+        return Records.concatenate([self._notes([]), *self])
 
-    def _notes(self, rows: list[Row]) -> Notes:
-        return Notes(
-            [row[0] for row in rows],
+    def _notes(self, rows: list[Row]) -> Records:
+        return Records.of(
             [row[1] for row in rows],
             [row[2] for row in rows] if self._held.has_labels else None,
-            [row[3] for row in rows] if self._held.has_patients else None,
-            {name: [row[4][index] for row in rows] for index, name in enumerate(self._extra)},
+            ids=[row[0] for row in rows],
+            patients=[row[3] for row in rows] if self._held.has_patients else None,
+            extra={name: [row[4][index] for row in rows] for index, name in enumerate(self._extra)},
+            numbered=getattr(self._held, "numbered", False),
         )
 
     def _of_commonest_diseases(self, rows: Iterator[Row], left_out: Counter[str]) -> Iterator[Row]:

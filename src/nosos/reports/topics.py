@@ -10,7 +10,7 @@ import numpy as np
 
 from nosos.methods.topics.knowledge import HasTopics, Knowledge
 from nosos.model import Model
-from nosos.notes import Notes
+from nosos.notes import Records
 from nosos.reports.page import render, write_page
 
 EXAMPLES, EXCERPT_CHARACTERS = 2, 600
@@ -23,16 +23,17 @@ class Example(NamedTuple):
     excerpt: str
 
 
-def best_examples(model: Model, batches: Iterable[Notes]) -> dict[int, list[Example]]:
+def best_examples(model: Model, batches: Iterable[Records]) -> dict[int, list[Example]]:
     """For each topic, the notes that hold most of it."""
     assert isinstance(model.learner, HasTopics)
     best: dict[int, list[Example]] = {}
     for notes in batches:
+        ids = notes.ids or [""] * len(notes)
         texts, _ = model.sections.apply(notes.texts)
-        readable = model.learner.predict(texts).familiarity > 0
+        readable = model.learner.predict(Records(texts)).familiarity > 0
         for topic, shares in enumerate(model.learner.mixtures(texts).T):
             rows = [row for row in np.argsort(-shares, kind="stable") if readable[row]][:EXAMPLES]
-            found = [Example(shares[row], notes.ids[row], _excerpt(texts[row])) for row in rows]
+            found = [Example(shares[row], ids[row], _excerpt(texts[row])) for row in rows]
             best[topic] = heapq.nlargest(EXAMPLES, best.get(topic, []) + found)
     return best
 

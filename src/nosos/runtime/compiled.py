@@ -46,12 +46,18 @@ def kernel(
                 result = function(*args, **kwargs)
             _seconds_interpreted += time.thread_time() - started
             return result
-        _seconds_interpreted = INTERPRETED_SECONDS
+        always_compile()
         with _compiling:
             compiled = _compile(function)
         return cast(R, compiled(*args, **kwargs))
 
     return run
+
+
+def always_compile() -> None:
+    """For a long-lived process: from here on, every kernel is compiled when it is first called."""
+    global _seconds_interpreted
+    _seconds_interpreted = INTERPRETED_SECONDS
 
 
 def kernel_of(steps: Callable[..., int]) -> Callable[[Callable[P, R]], Callable[P, R]]:

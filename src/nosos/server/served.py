@@ -11,12 +11,10 @@ from typing import Any, Self
 
 from nosos.entities.mentions import names_a_term
 from nosos.methods.topics.knowledge import HasTopics, knowledge_of
-from nosos.model import Model
-from nosos.runtime import store
-from nosos.runtime.arrays import State
-from nosos.runtime.compiled import INTERPRETED_ITEMS
+from nosos.model import Model, load
+from nosos.notes.batch import Records
+from nosos.runtime.compiled import always_compile
 from nosos.runtime.errors import NososError
-from nosos.text.tokens import tokenize
 
 PAGE = Path(__file__).with_name("page")
 POLL_SECONDS = 0.2
@@ -33,8 +31,7 @@ class Served:
     @classmethod
     def load(cls, path: Path) -> Self:
         # Reading every tensor now checks them all, and lets go of a file that may be written over.
-        state = store.read(path)
-        model = Model.restore(State(state.facts, dict(state.tensors)))
+        model = load(path, whole=True)
         _warm_up(model)
         topics = knowledge_of(model).as_json() if isinstance(model.learner, HasTopics) else None
         return cls(model, {**_without_paths(model.info()), "has_topics": topics is not None}, topics)
@@ -93,11 +90,13 @@ def _version(path: Path) -> tuple[int, ...] | None:
 
 def _warm_up(model: Model) -> None:
     """Build and compile all that a request could need, so that none has to wait for it."""
-    tokenize([" " * (INTERPRETED_ITEMS + 1)])  # from here on, every kernel is compiled when first called
+    always_compile()
     examples = json.loads((PAGE / "examples.json").read_bytes())
     for note in (notes[0] for notes in examples.values()):
         model.diagnose(note, explain=True)
-        model.learner.explain(note, [0])  # which `diagnose` skips if the model does not know the language
+        model.learner.explain(
+            Records([note]), [0]
+        )  # which `diagnose` skips if the model does not know the language
         names_a_term(model.reader, [note])
 
 

@@ -78,7 +78,7 @@ class Study:
         }
 
     def _described(self, stage: Stage) -> dict[str, Any]:
-        diseases = dict.fromkeys(stage.train.diseases)
+        diseases = dict.fromkeys(stage.train.principal)
         return {
             "values": [] if set(stage.groups) == set(diseases) else stage.groups,
             "diseases": [self.spellings.get(disease, disease) for disease in diseases],

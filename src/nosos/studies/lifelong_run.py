@@ -17,17 +17,18 @@ WATCHED_NOTES = 200
 def run_stages(untaught: Model, stages: list[Stage], mapped: bool) -> dict[str, Any]:
     """After each stage, test on every stage so far, among all diseases so far and with no hint of which."""
     model, matrix, learning, testing = copy(untaught), [], 0.0, 0.0
-    watched, diseases = (column[:WATCHED_NOTES] for column in stages[0].test[:2])
+    first = stages[0].test[:WATCHED_NOTES]
+    watched, diseases = first.texts, first.principal
     embedded: list[Embedded] = []
     for number, stage in enumerate(stages, 1):
         started = process_time()
-        model.learn(stage.train.texts, stage.train.diseases)
+        model.learn(stage.train.texts, stage.train.principal)
         learned = process_time()
         answers = [model.probabilities(earlier.test.texts) for earlier in stages[:number]]
         learning, testing = learning + learned - started, testing + process_time() - learned
         known = np.array(model.learner.diseases, object)
         hits = [
-            known[rows.argmax(1)] == each.test.diseases for rows, each in zip(answers, stages, strict=False)
+            known[rows.argmax(1)] == each.test.principal for rows, each in zip(answers, stages, strict=False)
         ]
         matrix.append([float(row.mean()) for row in hits])
         if embed := getattr(model.learner, "entity_embeddings", None):

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import asdict
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,7 +22,7 @@ class Job(NamedTuple):
 
 def fingerprint(*values: Any) -> str:
     """A digest of JSON values, such as the notes and their labels."""
-    return sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()
+    return sha256(json.dumps(values, sort_keys=True, default=asdict).encode()).hexdigest()
 
 
 def file_fingerprint(path: Path) -> list[Any]:

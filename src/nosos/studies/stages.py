@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nosos.methods.protocol import Batch
-from nosos.notes import Notes
+from nosos.notes.batch import Records
 from nosos.notes.labels import disease_key
 from nosos.runtime.errors import NososError
 
@@ -20,11 +19,11 @@ MOST_STAGES = 100
 class Grouped(NamedTuple):
     """Notes, and what puts each in a stage: its disease, or its value in a column."""
 
-    notes: Batch
+    notes: Records
     groups: list[str]
     patients: list[str]
 
-    def among(self, groups: Sequence[str]) -> Batch:
+    def among(self, groups: Sequence[str]) -> Records:
         wanted = set(groups)
         return self.notes.where([group in wanted for group in self.groups])
 
@@ -35,20 +34,22 @@ class Grouped(NamedTuple):
 
 class Stage(NamedTuple):
     groups: list[str]
-    train: Batch
-    test: Batch
+    train: Records
+    test: Records
 
 
-def grouped(notes: Notes, spellings: dict[str, str]) -> Grouped:
+def grouped(notes: Records, spellings: dict[str, str]) -> Grouped:
     """The complete rows, grouped by their extra column if they have one. Adds to `spellings`."""
-    labels = notes.labels or []
+    labels = notes.principal
     diseases = list(map(disease_key, labels))
     for disease, label in zip(diseases, labels, strict=True):
         spellings.setdefault(disease, label.strip())
     groups = [value.strip() for value in next(iter(notes.extra.values()), diseases)]
     owners = zip(notes.patients or notes.texts, notes.texts, strict=True)
     every = Grouped(
-        Batch(notes.texts, diseases), groups, [(patient.strip() or text).strip() for patient, text in owners]
+        Records.of(notes.texts, diseases),
+        groups,
+        [(patient.strip() or text).strip() for patient, text in owners],
     )
     return every.rows([all(map(str.strip, row)) for row in zip(notes.texts, diseases, groups, strict=True)])
 

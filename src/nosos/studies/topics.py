@@ -94,7 +94,7 @@ class Study:
 
     @property
     def _diseases(self) -> int:
-        return len({label for notes in self.folds[0] for label in notes.diseases})
+        return len({label for notes in self.folds[0] for label in notes.principal})
 
     def _grid(self) -> list[dict[str, float]]:
         """Fig. 3. The first cell has no auxiliary loss, and the others are compared with it."""
@@ -139,11 +139,11 @@ class Study:
 def score(untaught: Model, fold: Fold) -> dict[str, float]:
     """Teach a copy of the model, vocabulary and all, from the fold's training notes, and test it."""
     model, started = copy(untaught), time.process_time()
-    model.learn(fold.train.texts, fold.train.diseases)
+    model.learn(fold.train.texts, fold.train.principal)
     scores = {"seconds": time.process_time() - started}
     guesses = np.array(model.diseases)[model.probabilities(fold.test.texts).argmax(axis=1)]
-    scores["accuracy"] = metrics.accuracy(fold.test.diseases, guesses)
-    scores["macro_f1"] = metrics.macro_f1(fold.test.diseases, guesses)
+    scores["accuracy"] = metrics.accuracy(fold.test.principal, guesses)
+    scores["macro_f1"] = metrics.macro_f1(fold.test.principal, guesses)
     if isinstance(model.learner, HasTopics):
         topics, (unseen, _) = knowledge_of(model).topics, model.sections.apply(fold.test.texts)
         scores["npmi"] = float(np.mean([topic.coherence for topic in topics]))

@@ -4,6 +4,7 @@ from gensim.models.fasttext import FastText, save_facebook_model
 
 import nosos
 from nosos.methods.lifelong.vocabulary import UNKNOWN
+from nosos.notes import Records
 
 
 @pytest.mark.parametrize("method", ["e2mc", "ewc", "gem"])
@@ -18,11 +19,11 @@ def test_saving_between_stages_changes_nothing(taught, stages, tmp_path, method)
 
 def test_nothing_is_known_of_a_later_stage_and_learning_leaves_the_old_learner(taught, stages):
     model = taught("e2mc", stages[0], min_steps=5)
-    first, before = model.learner, model.learner.predict(["rash aura 7"])
+    first, before = model.learner, model.learner.predict(Records(["rash aura 7"]))
     model.learn(*stages[1])
     assert before.probabilities.shape == (1, 2) and before.familiarity == 0.5
-    assert model.learner.predict(["rash aura 7"]).familiarity == 1
-    np.testing.assert_array_equal(first.predict(["rash aura 7"]).probabilities, before.probabilities)
+    assert model.learner.predict(Records(["rash aura 7"])).familiarity == 1
+    np.testing.assert_array_equal(first.predict(Records(["rash aura 7"])).probabilities, before.probabilities)
 
 
 def test_an_export_drops_words_that_one_note_had(taught, stages):
@@ -41,17 +42,20 @@ def test_an_export_drops_words_that_one_note_had(taught, stages):
 @pytest.mark.parametrize("entities", [True, False])
 def test_evidence_is_signed_for_the_disease_asked_about(taught, stages, entities):
     learner, note = taught("e2mc", stages[0], entities=entities).learner, "wheeze seen, blisters today"
-    for clues, expected in zip(learner.explain(note, [0, 1]), ["wheeze", "blisters"], strict=True):
+    for clues, expected in zip(learner.explain(Records([note]), [0, 1]), ["wheeze", "blisters"], strict=True):
         ranked = [note[clue.start : clue.end] for clue in sorted(clues, key=lambda clue: -clue.weight)]
         assert ranked[0] == expected and {ranked[0], ranked[-1]} == {"wheeze", "blisters"}
-    assert learner.explain("", [0]) == [[]]
+    assert learner.explain(Records([""]), [0]) == [[]]
 
 
 def test_the_end_of_a_long_note_counts(taught, stages):
     model, filler = taught("e2mc", stages[0], passage=8), "seen today " * 400
     asthma, zoster = model.probabilities([filler + "wheeze inhaler", filler + "blisters rash"])[:, 0]
     assert asthma > zoster
-    assert model.learner.explain(filler + "wheeze", [0])[0][-1][:2] == (len(filler), len(filler) + 6)
+    assert model.learner.explain(Records([filler + "wheeze"]), [0])[0][-1][:2] == (
+        len(filler),
+        len(filler) + 6,
+    )
 
 
 def test_embeddings_start_from_a_vec_file_at_every_stage(taught, stages, tmp_path):

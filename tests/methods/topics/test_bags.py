@@ -1,9 +1,9 @@
 import numpy as np
 
 from nosos.entities.reader import Reader
-from nosos.methods.protocol import Batch
 from nosos.methods.topics.bags import WordReader
 from nosos.methods.topics.corpus import read_corpus
+from nosos.notes import Records
 
 
 def words_of(*texts, max_tokens=None, lexicon=None):
@@ -13,7 +13,7 @@ def words_of(*texts, max_tokens=None, lexicon=None):
 
 def corpus_of(texts, labels, most=10_000):
     return read_corpus(
-        [Batch(texts, labels)], WordReader(Reader(), None), [], [], most, lambda t: np.empty((len(t), 0))
+        [Records.of(texts, labels)], WordReader(Reader(), None), [], [], most, lambda t: np.empty((len(t), 0))
     )
 
 

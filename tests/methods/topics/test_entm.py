@@ -4,6 +4,8 @@ import pytest
 import nosos
 from nosos.methods.topics.knowledge import knowledge_of
 from nosos.methods.topics.sizing import best_count, candidates
+from nosos.model import snapshot_of
+from nosos.notes import Records
 
 
 @pytest.fixture(scope="module")
@@ -73,7 +75,7 @@ def test_a_second_stage_adds_words_topics_and_diseases_and_keeps_the_old(chinese
     model = nosos.Model("entm", steps=20)
     model.learn(*first)
     model.save(tmp_path / "first.nosos")
-    before, familiar = knowledge_of(model), model.learner.predict(second[0]).familiarity.mean()
+    before, familiar = knowledge_of(model), model.learner.predict(Records(second[0])).familiarity.mean()
     reloaded = nosos.load(tmp_path / "first.nosos")
     for each in (model, reloaded):
         each.learn(*second)
@@ -81,7 +83,7 @@ def test_a_second_stage_adds_words_topics_and_diseases_and_keeps_the_old(chinese
     assert after == knowledge_of(reloaded)
     assert len(after.topics) >= len(before.topics) + len(set(second[1]))
     assert all(old.words == new.words for old, new in zip(before.topics, after.topics, strict=False))
-    assert model.learner.predict(second[0]).familiarity.mean() > familiar
+    assert model.learner.predict(Records(second[0])).familiarity.mean() > familiar
     for texts, labels in (first, second):
         assert np.mean(np.array(model.diseases)[model.probabilities(texts).argmax(axis=1)] == labels) > 0.8
 
@@ -94,7 +96,7 @@ def test_findings_outlast_a_small_later_stage_and_no_note_is_kept_alone(planted)
     after = knowledge_of(model)
     assert len(after.topics) == len(before.topics)
     assert len(set(before.findings) & set(after.findings)) >= 3
-    groups = model.state().tensors["learner.tally.notes"]
+    groups = snapshot_of(model).state().tensors["learner.tally.notes"]
     assert groups.min() >= 10 and groups.sum() == 603
 
 

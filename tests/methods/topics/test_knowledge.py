@@ -7,7 +7,8 @@ import pytest
 import nosos
 from nosos.methods.topics.findings import effects
 from nosos.methods.topics.knowledge import knowledge_of
-from nosos.notes import Notes
+from nosos.model import snapshot_of
+from nosos.notes import Records
 
 
 def taught(texts, labels, **settings):
@@ -55,7 +56,7 @@ def test_a_patient_with_many_notes_makes_no_finding_and_is_not_named():
     patients = np.arange(60).repeat(8)
     texts = [" ".join(["cough", *random.choice(own[patient], 8)]) for patient in patients]
     unaware, aware = taught(texts, labels, steps=10), nosos.Model("entm", steps=10)
-    aware.learn(Notes([""] * 480, texts, labels.tolist(), list(map(str, patients))))
+    aware.learn(Records.of(texts, labels.tolist(), ids=[""] * 480, patients=list(map(str, patients))))
     assert knowledge_of(unaware).findings and not knowledge_of(aware).findings
     assert {word for topic in knowledge_of(aware).topics for word in topic.words} == {"cough"}
 
@@ -94,8 +95,10 @@ def test_a_name_in_few_notes_is_not_shown_and_in_one_is_not_exported(planted):
     assert "smithson" not in str(knowledge_of(model))
     small = taught(["smithson wheeze", "wheeze", "rash", "rash"], ["asthma"] * 2 + ["zoster"] * 2, steps=5)
     assert "smithson" not in str(knowledge_of(small))
-    assert b"smithson" in small.state().tensors["learner.vocabulary.words"].tobytes()
-    assert not any(b"smithson" in tensor.tobytes() for tensor in small.export().state().tensors.values())
+    assert b"smithson" in snapshot_of(small).state().tensors["learner.vocabulary.words"].tobytes()
+    assert not any(
+        b"smithson" in tensor.tobytes() for tensor in snapshot_of(small.export()).state().tensors.values()
+    )
 
 
 def test_diagnosing_needs_no_pytorch(model, tmp_path):

@@ -10,22 +10,18 @@ from nosos.cli.messages import say_left_out
 from nosos.cli.output import counted, say
 
 
+@options.reads_notes
 def calibrate(
     model_file: options.ModelFile,
     file: options.NotesFile,
     coverage: Annotated[float, Option(metavar="RATE", help="How often it holds the true disease.")] = 0.9,
-    text: options.TextColumns = None,
-    label: options.LabelColumn = None,
-    id: options.IdColumn = None,
-    encoding: options.Encoding = None,
-    commonest: options.Commonest = None,
     sections: options.SectionsChoice = None,
+    *,
+    reading: options.Reading,
 ) -> None:
     """From held-out notes, add a differential that holds the true disease at a stated rate."""
     with nosos.editing(model_file, create=False, sections=sections) as model:
-        left_out = model.calibrate(
-            options.sources([file], text, label, id, encoding, commonest), coverage=coverage
-        )
+        left_out = model.calibrate(reading.open(file, labelled=True), coverage=coverage)
     assert model.calibration
     say_left_out(left_out)
     say(

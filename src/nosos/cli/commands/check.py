@@ -6,21 +6,19 @@ from nosos.cli.output import counted, listed, print_json, print_table, printable
 FEW_NOTES = 5
 
 
+@options.reads_notes
 def check(
     file: options.NotesFile,
     json: options.Json = False,
-    text: options.TextColumns = None,
-    label: options.LabelColumn = None,
-    id: options.IdColumn = None,
-    encoding: options.Encoding = None,
-    commonest: options.Commonest = None,
     sections: options.SectionsChoice = None,
+    *,
+    reading: options.Reading,
 ) -> None:
     """Show what is read from a file: its diseases, duplicates, and diagnoses given away in the text."""
     from nosos.analysis.check import check as check_notes
     from nosos.notes.sections import Sections
 
-    (source,) = options.sources([file], text, label, id, encoding, commonest, labelled=None)
+    source = reading.open(file)
     found = check_notes(source, Sections(sections or "admission"))
     if json:
         print_json(found)

@@ -70,7 +70,7 @@ def demo(
 
 def _split(language: str) -> tuple[list[Rows], Rows]:
     notes = nosos.read_notes(sample_path(language))
-    rows = list(zip(notes.ids, notes.texts, notes.labels or [], strict=True))
+    rows = list(zip(notes.ids or [], notes.texts, notes.labels or [], strict=True))
     learned = [row for place, row in enumerate(rows) if place % 5]
     size = len(learned) // STAGES  # the sample is grouped by disease
     return [learned[stage * size : (stage + 1) * size] for stage in range(STAGES)], rows[::5]

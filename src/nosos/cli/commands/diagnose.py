@@ -10,13 +10,15 @@ from nosos.cli import options
 from nosos.cli.diagnosis_formats import Answer, write_answers
 from nosos.cli.messages import say_left_out, say_sections
 from nosos.cli.output import chosen_format, results_stream
-from nosos.notes import Notes, Source
+from nosos.notes import Records, Source
+from nosos.notes.given import as_sources
 from nosos.runtime.progress import track
 
 if TYPE_CHECKING:
     from nosos.model import Model
 
 
+@options.reads_notes
 def diagnose(
     model_file: options.ModelFile,
     files: Annotated[list[str] | None, Argument(metavar="[FILE...]", help=options.NOTES_HELP)] = None,
@@ -26,17 +28,14 @@ def diagnose(
     format: options.Format = None,
     output: options.Output = None,
     scheduler: options.Scheduler = None,
-    text: options.TextColumns = None,
-    label: options.LabelColumn = None,
-    id: options.IdColumn = None,
-    encoding: options.Encoding = None,
     sections: options.SectionsChoice = None,
+    *,
+    reading: options.Reading,
 ) -> None:
     """Suggest diagnoses: one result for each row, in order."""
     given = options.one_note(files, note)
-    model = nosos.load(model_file)
-    model.confirm(sections=sections)
-    sources = options.sources(files or (), text, label, id, encoding, labelled=False)
+    model = nosos.load(model_file, sections=sections)
+    sources = [reading.open(file, labelled=False) for file in files or ()]
     chosen = chosen_format(format, output)
     with results_stream(output, chosen, *(files or ())) as stream:
         answers = _answers(model, given or sources, top, explain, scheduler)
@@ -46,17 +45,15 @@ def diagnose(
 
 
 def _answers(
-    model: "Model", notes: Notes | list[Source], top: int, explain: bool, scheduler: str | None
+    model: "Model", notes: Records | list[Source], top: int, explain: bool, scheduler: str | None
 ) -> Iterator[Answer]:
-    from nosos.model.diagnosing import diagnose_files, diagnose_notes
+    from nosos.model import snapshot_of
+    from nosos.model.diagnosing import diagnose_sources
 
-    if isinstance(notes, Notes):
-        parts = diagnose_notes(model, [notes], top, explain)
-    else:
-        parts = diagnose_files(model, notes, top, explain, scheduler)
+    parts = diagnose_sources(snapshot_of(model), as_sources(notes), top, explain, scheduler)
     sections = 0
-    for part in track(parts, "Diagnosing notes", size=lambda part: len(part.ids)):
+    for part in track(parts, "Diagnosing notes", size=lambda part: len(part.records)):
         sections += part.sections_left_out
         say_left_out(part.left_out)
-        yield from zip(part.ids, part.texts, part.results, strict=True)
+        yield from zip(part.records.ids or (), part.records.texts, part.results, strict=True)
     say_sections(sections)

@@ -16,7 +16,7 @@ from nosos.cli.output import (
     write_json_lines,
     write_table,
 )
-from nosos.notes import Notes, Source
+from nosos.notes import Records, Source
 from nosos.runtime.progress import track
 
 if TYPE_CHECKING:
@@ -27,6 +27,7 @@ Found = Iterable[tuple[str, list["Entity"]]]
 _HEADER = ("id", "text", "start", "end", "type", "assertion", "cue", "parts")
 
 
+@options.reads_notes
 def entities(
     file: options.OptionalNotesFile = None,
     note: options.Note = None,
@@ -34,21 +35,19 @@ def entities(
     tagger: options.TaggerFolder = None,
     format: options.Format = None,
     output: options.Output = None,
-    text: options.TextColumns = None,
-    label: options.LabelColumn = None,
-    id: options.IdColumn = None,
-    encoding: options.Encoding = None,
     sections: Annotated[
         Literal["admission", "all"],
         Option(help="admission reads only what a model learns from.", rich_help_panel="Reading notes"),
     ] = "all",
+    *,
+    reading: options.Reading,
 ) -> None:
     """Find symptoms, diseases, drugs and more, and tell whether each is present."""
     from nosos.entities.reader import Reader
 
     given = options.one_note(file, note)
     reader = Reader(lexicon, tagger)
-    source = [given] if given else options.sources([str(file)], text, label, id, encoding, labelled=False)[0]
+    source = [given] if given else reading.open(str(file), labelled=False)
     found, chosen = _read(reader, source, sections), chosen_format(format, output)
     with results_stream(output, chosen, file, lexicon) as stream:
         if chosen == "jsonl":
@@ -60,14 +59,14 @@ def entities(
             write_table(stream, _HEADER, _rows(found))
 
 
-def _read(reader: "Reader", source: Iterable[Notes], mode: str) -> Found:
+def _read(reader: "Reader", source: Iterable[Records], mode: str) -> Found:
     from nosos.notes.sections import Sections
 
     sections, left_out = Sections(mode), Counter[str]()
     for batch in track(source, "Reading notes", size=len):
         texts, headings = sections.apply(batch.texts)
         left_out += headings
-        yield from zip(batch.ids, reader.entities(texts), strict=True)
+        yield from zip(batch.ids or (), reader.entities(texts), strict=True)
     if isinstance(source, Source):
         say_left_out(source.left_out)
     say_sections(left_out.total(), left_out)

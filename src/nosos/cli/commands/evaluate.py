@@ -8,23 +8,20 @@ from nosos.cli.messages import say_left_out, say_sections
 from nosos.cli.output import check_report, counted, listed, print_json, print_table, say
 
 
+@options.reads_notes
 def evaluate(
     model_file: options.ModelFile,
     file: options.NotesFile,
     json: options.Json = False,
     report: options.Report = None,
-    text: options.TextColumns = None,
-    label: options.LabelColumn = None,
-    id: options.IdColumn = None,
-    encoding: options.Encoding = None,
-    commonest: options.Commonest = None,
     sections: options.SectionsChoice = None,
+    *,
+    reading: options.Reading,
 ) -> None:
     """Score a model on labelled notes that it has not learned."""
-    model = nosos.load(model_file)
-    model.confirm(sections=sections)
+    model = nosos.load(model_file, sections=sections)
     check_report(report, file)
-    scores = nosos.evaluate(model, options.sources([file], text, label, id, encoding, commonest))
+    scores = nosos.evaluate(model, reading.open(file, labelled=True))
     say_left_out(scores["left_out"])
     say_sections(scores["sections_left_out"])
     if unknown := scores["unknown_diseases"]:

@@ -11,18 +11,16 @@ from nosos.cli.output import counted, say
 from nosos.runtime.errors import NososError
 
 
+@options.reads_notes
 def forget(
     model_file: options.ModelFile,
     file: options.OptionalNotesFile = None,
     disease: Annotated[
         str | None, Option(metavar="NAME", help="Retire a disease whose notes are gone.")
     ] = None,
-    text: options.TextColumns = None,
-    label: options.LabelColumn = None,
-    id: options.IdColumn = None,
-    encoding: options.Encoding = None,
-    commonest: options.Commonest = None,
     sections: options.SectionsChoice = None,
+    *,
+    reading: options.Reading,
 ) -> None:
     """Leave the model that never saw these notes, or retire a disease."""
     if (file is None) == (disease is None):
@@ -30,7 +28,7 @@ def forget(
     with nosos.editing(model_file, create=False, sections=sections) as model:
         was_calibrated = model.calibration is not None
         if disease is None:
-            lesson = model.forget(options.sources([str(file)], text, label, id, encoding, commonest))
+            lesson = model.forget(reading.open(str(file), labelled=True))
             say_left_out(lesson.left_out)
             done = f"Forgot {counted(lesson.notes, 'note')}. Take them out of any file that you learn later."
             if lesson.identical:

@@ -11,6 +11,7 @@ from nosos.cli.output import counted, listed, say
 from nosos.methods import DEFAULT_METHOD, METHODS
 
 
+@options.reads_notes
 def learn(
     model_file: options.ModelFile,
     files: options.NotesFiles,
@@ -28,19 +29,15 @@ def learn(
     lexicon: options.Lexicon = None,
     tagger: options.TaggerFolder = None,
     scheduler: options.Scheduler = None,
-    text: options.TextColumns = None,
-    label: options.LabelColumn = None,
-    id: options.IdColumn = None,
-    patient: options.PatientColumn = None,
-    encoding: options.Encoding = None,
-    commonest: options.Commonest = None,
     sections: options.SectionsChoice = None,
+    *,
+    reading: options.Reading,
 ) -> None:
     """Create MODEL, or teach it one more stage. It remembers its method and settings."""
     named = {"method": method, "encoder": encoder, "topics": topics, "seed": seed, "sections": sections}
     choices = options.assigned(assignments, **named, lexicon=lexicon, tagger=tagger)
     with nosos.editing(model_file, **choices) as model:
-        sources = options.sources(files, text, label, id, encoding, commonest, patient=patient)
+        sources = [reading.open(file, labelled=True) for file in files]
         for description in dict.fromkeys(source.description for source in sources):
             say(f"Reading {description}.")
         was_calibrated = model.calibration is not None
@@ -51,7 +48,7 @@ def learn(
         say(f"{model_file} has already learned these notes, and is unchanged.")
         return
     new = f" New: {listed(lesson.new_diseases, 6)}." if lesson.new_diseases else ""
-    say(f"Stage {len(model.ledger.stages)}: learned {counted(lesson.notes, 'note')}.{new}")
+    say(f"Stage {len(model.info()['stages'])}: learned {counted(lesson.notes, 'note')}.{new}")
     if lesson.identical:
         say(f"Word for word like an earlier note, but counted as another patient's: {lesson.identical:,}.")
     say_saved(model_file, model, was_calibrated)

@@ -16,17 +16,18 @@ def merge(
     model_files: Annotated[list[Path], Argument(metavar="MODEL...", help="The models to join.")],
 ) -> None:
     """Join models into the one that would have learned all their notes."""
+    from nosos.model import snapshot_of
     from nosos.runtime.store import locked
 
     with locked(out):
         models = [nosos.load(file) for file in model_files]
         merged = nosos.merge(models, [str(file) for file in model_files])
         if out.exists():
-            if (there := nosos.load(out)).exported:
+            if (there := snapshot_of(nosos.load(out))).exported:
                 raise NososError(f"{out} is an export, and a merged model is patient data. Name another OUT.")
-            if not there.ledger.within(merged.ledger):
+            if not there.history.within(snapshot_of(merged).history):
                 raise NososError(f"{out} holds notes that these models lack. Name a new file as OUT.")
         merged.save(out)
-    if shared := sum(len(model.ledger.stages) for model in models) - len(merged.ledger.stages):
+    if shared := sum(len(model.info()["stages"]) for model in models) - len(merged.info()["stages"]):
         say(f"Counted once: {counted(shared, 'stage')} that more than one model held.")
     say_saved(out, merged, any(model.calibration for model in models))

@@ -11,6 +11,7 @@ from nosos.cli.output import print_json, print_table, say
 from nosos.cli.study_notes import Folder, read_study
 
 
+@options.reads_notes
 def study_lifelong(
     file: options.NotesFile,
     output: Folder = Path("lifelong-study"),
@@ -35,13 +36,9 @@ def study_lifelong(
     assignments: options.Assignments = None,
     lexicon: options.Lexicon = None,
     tagger: options.TaggerFolder = None,
-    text: options.TextColumns = None,
-    label: options.LabelColumn = None,
-    id: options.IdColumn = None,
-    patient: options.PatientColumn = None,
-    encoding: options.Encoding = None,
-    commonest: options.Commonest = None,
     sections: options.SectionsChoice = None,
+    *,
+    reading: options.Reading,
 ) -> None:
     """Teach each method stage by stage, and compare how much it learns and forgets."""
     from nosos.reports.lifelong import scores_table, write_lifelong_study
@@ -50,10 +47,7 @@ def study_lifelong(
     from nosos.studies.stages import at_random, held_out, in_order
 
     spellings: dict[str, str] = {}
-    columns = {"text": text, "label": label, "id": id, "patient": patient, "extra": by}
-    train, tested = read_study(
-        file, test, output / "lifelong", spellings, **columns, encoding=encoding, commonest=commonest
-    )
+    train, tested = read_study(file, test, output / "lifelong", spellings, reading, by)
     if tested is None:
         train, tested = held_out(train)
     splits = [
@@ -63,9 +57,9 @@ def study_lifelong(
     say_left_out(
         {"a test note of no stage": len(tested.groups) - sum(len(stage.test.texts) for stage in splits[0])}
     )
-    reading = options.assigned(None, sections=sections, lexicon=lexicon, tagger=tagger)
+    rules = options.assigned(None, sections=sections, lexicon=lexicon, tagger=tagger)
     parts = part or [name for name, given in (("methods", method), ("memory", memory)) if given] or PARTS
-    study = Study(splits, output, options.assigned(assignments), reading, spellings)
+    study = Study(splits, output, options.assigned(assignments), rules, spellings)
     results = study.run(parts, method or METHODS, memory or MEMORY_SIZES)
     write_json(output / "lifelong.json", results)
     write_lifelong_study(output / "lifelong.html", results)

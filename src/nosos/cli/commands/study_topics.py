@@ -10,6 +10,7 @@ from nosos.cli.output import print_json, print_table, say
 from nosos.cli.study_notes import Folder, read_study
 
 
+@options.reads_notes
 def study_topics(
     file: options.NotesFile,
     output: Folder = Path("topic-study"),
@@ -30,13 +31,9 @@ def study_topics(
     seed: Annotated[int, Option(metavar="N", min=0, help="Of the folds and the methods.")] = 0,
     json: options.Json = False,
     assignments: options.Assignments = None,
-    text: options.TextColumns = None,
-    label: options.LabelColumn = None,
-    id: options.IdColumn = None,
-    patient: options.PatientColumn = None,
-    encoding: options.Encoding = None,
-    commonest: options.Commonest = None,
     sections: options.SectionsChoice = None,
+    *,
+    reading: options.Reading,
 ) -> None:
     """Compare ENTM with its baselines and ablations: accuracy, coherence, loss weights and perplexity."""
     from nosos.reports.topic_study import tables, write_topic_study
@@ -44,10 +41,7 @@ def study_topics(
     from nosos.studies.topic_folds import Fold, cross_validation
     from nosos.studies.topics import PARTS, Study
 
-    columns = {"text": text, "label": label, "id": id, "patient": patient}
-    train, tested = read_study(
-        file, test, output / "topics", {}, **columns, encoding=encoding, commonest=commonest
-    )
+    train, tested = read_study(file, test, output / "topics", {}, reading)
     split = [Fold(train.notes, tested.notes)] if tested else cross_validation(train, folds, seed)
     settings = options.assigned(assignments, topics=topics, encoder=encoder, seed=seed or None)
     results = Study(split, output, settings, sections or "admission").run(

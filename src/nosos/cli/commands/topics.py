@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from nosos.methods.topics.knowledge import Knowledge
 
 
+@options.reads_notes
 def topics(
     model_file: options.ModelFile,
     json: options.Json = False,
@@ -21,29 +22,22 @@ def topics(
         str | None,
         Option(metavar="FILE", help="Quote each topic's best examples from these notes in the report."),
     ] = None,
-    text: options.TextColumns = None,
-    label: options.LabelColumn = None,
-    id: options.IdColumn = None,
-    encoding: options.Encoding = None,
     sections: options.SectionsChoice = None,
+    *,
+    reading: options.Reading,
 ) -> None:
     """Show a topic model's topics, and the diseases that go with each."""
     from nosos.methods.topics.knowledge import knowledge_of
 
     if examples and not report:
         raise NososError("Examples are shown only in a report. Add --report FILE.html.")
-    model = nosos.load(model_file)
-    model.confirm(sections=sections)
+    model = nosos.load(model_file, sections=sections)
     check_report(report, examples)
     knowledge = knowledge_of(model)
     if report:
         from nosos.reports.topics import best_examples, write_topics
 
-        notes = (
-            nosos.open_notes(examples, text=text or (), label=label, id=id, encoding=encoding)
-            if examples
-            else ()
-        )
+        notes = reading.open(examples) if examples else ()
         write_topics(report, knowledge, model.info(), best_examples(model, notes))
         say(f"Wrote {report}." + (" It quotes notes, so treat it as patient data." if examples else ""))
     if json:

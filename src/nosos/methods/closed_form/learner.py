@@ -14,7 +14,8 @@ from nosos.methods.closed_form.encoder_features import check_encoder, signature,
 from nosos.methods.closed_form.probabilities import probabilities
 from nosos.methods.closed_form.sums import DISEASE_BITS, Sums, added
 from nosos.methods.closed_form.weights import Weights
-from nosos.methods.protocol import Batch, Clue, Prediction
+from nosos.methods.protocol import Clue, Prediction
+from nosos.notes.batch import Records
 from nosos.runtime.arrays import Array, State
 from nosos.runtime.compiled import CORES, on_all_cores
 from nosos.text.features import PAIR, Vectors, occurrences, vectors
@@ -59,12 +60,8 @@ class ClosedForm:
         assert self._sums
         return solve(self._sums)
 
-    def learn(self, stage: Iterable[Batch]) -> Self:
-        chunks = (
-            Batch(batch.texts[rows], batch.diseases[rows])
-            for batch in stage
-            for rows in _chunks(batch.texts, _LEARNED_AT_ONCE)
-        )
+    def learn(self, stage: Iterable[Records]) -> Self:
+        chunks = (batch[rows] for batch in stage for rows in _chunks(batch.texts, _LEARNED_AT_ONCE))
         return self.plus(self._holding(added(self._map(self._sums_of, chunks))))
 
     def plus(self, other: Self) -> Self:
@@ -78,7 +75,8 @@ class ClosedForm:
         assert self._sums
         return self._holding(self._sums.without(disease))
 
-    def predict(self, texts: Sequence[str]) -> Prediction:
+    def predict(self, records: Records) -> Prediction:
+        texts = records.texts
         weights = self._weights
 
         def predict_chunk(rows: slice) -> tuple[Array, Array]:
@@ -89,8 +87,9 @@ class ClosedForm:
         chunks = self._map(predict_chunk, _chunks(texts, _SCORED_AT_ONCE))
         return Prediction(*map(np.concatenate, zip(*chunks, strict=True)))
 
-    def explain(self, text: str, columns: Sequence[int]) -> list[list[Clue]]:
+    def explain(self, record: Records, columns: Sequence[int]) -> list[list[Clue]]:
         """Each token's exact part of the score. A feature's part is split evenly among its tokens."""
+        (text,) = record.texts
         tokens, found, (features, values, _) = read_features([text], self._reader)
         order = np.argsort(features)
         blocks = self._weights.alone(features, values, columns)
@@ -129,9 +128,9 @@ class ClosedForm:
             learner._sums, learner.diseases = sums, sums.diseases
         return learner
 
-    def _sums_of(self, batch: Batch) -> Sums:
+    def _sums_of(self, batch: Records) -> Sums:
         found = read_features(batch.texts, self._reader).vectors
-        return Sums.of(found, batch.diseases, self._waves(batch.texts, exact=True))
+        return Sums.of(found, batch.principal, self._waves(batch.texts, exact=True))
 
     def _waves(self, texts: Sequence[str], exact: bool = False) -> Array:
         return waves(self._settings.encoder, texts, bf16=self._settings.bf16, exact=exact)

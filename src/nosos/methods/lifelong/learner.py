@@ -19,6 +19,7 @@ from nosos.methods.lifelong.passages import thinned
 from nosos.methods.lifelong.settings import LoopSettings
 from nosos.methods.lifelong.temperature import best_temperature, hold_out
 from nosos.methods.lifelong.vocabulary import PADDING, UNKNOWN
+from nosos.notes.batch import Records
 from nosos.runtime.arrays import Array, State
 
 
@@ -56,9 +57,9 @@ class Lifelong(Strategy):
         }
         return State(parts.facts | facts, parts.tensors)
 
-    def learn(self, stage: Iterable[protocol.Batch]) -> Self:
+    def learn(self, stage: Iterable[Records]) -> Self:
         learner = self._copy()
-        notes = protocol.whole(stage)
+        notes = Records.concatenate(stage)
         with training(self.settings, self.stage) as random:
             learner._learn(notes, random)
         return learner._copy()  # just what a file would give back
@@ -66,10 +67,11 @@ class Lifelong(Strategy):
     def _copy(self) -> Self:
         return type(self)(self.settings, self.encoder.reader, self.state())
 
-    def _learn(self, notes: protocol.Batch, random: np.random.Generator) -> None:
-        self.diseases = list(dict.fromkeys(self.diseases + notes.diseases))
+    def _learn(self, notes: Records, random: np.random.Generator) -> None:
+        diseases = notes.principal
+        self.diseases = list(dict.fromkeys(self.diseases + diseases))
         columns = {disease: column for column, disease in enumerate(self.diseases)}
-        labels = np.array([columns[disease] for disease in notes.diseases])
+        labels = np.array([columns[disease] for disease in diseases])
         self.counts = np.pad(self.counts, (0, len(columns) - len(self.counts)))
         np.add.at(self.counts, labels, 1)
 
@@ -109,7 +111,8 @@ class Lifelong(Strategy):
     def scores(self, examples: Examples) -> Tensor:
         return self.encoder.apply(self.network, examples)
 
-    def predict(self, texts: Sequence[str]) -> protocol.Prediction:
+    def predict(self, records: Records) -> protocol.Prediction:
+        texts = records.texts
         if not texts:
             return protocol.Prediction(np.empty((0, len(self.diseases))), np.empty(0))
         scores, familiarity = self._assess(texts)
@@ -126,7 +129,8 @@ class Lifelong(Strategy):
         total = np.bincount(examples.notes, [len(rows) for rows in words])
         return scores, met / np.maximum(total, 1)
 
-    def explain(self, text: str, columns: Sequence[int]) -> list[list[protocol.Clue]]:
+    def explain(self, record: Records, columns: Sequence[int]) -> list[list[protocol.Clue]]:
+        (text,) = record.texts
         return clues(self.encoder, text, columns)
 
     @torch.no_grad()

@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from nosos.methods.protocol import Batch
 from nosos.methods.topics.bags import WordReader, bags, chunks, inverse_frequency, presence
+from nosos.notes.batch import Records
 from nosos.runtime.arrays import Array
 from nosos.runtime.errors import NososError
 from nosos.text.tokens import chain_keys
@@ -86,7 +86,7 @@ class Corpus:
 
 
 def read_corpus(
-    stage: Iterable[Batch],
+    stage: Iterable[Records],
     reader: WordReader,
     words: Sequence[str],
     diseases: Sequence[str],
@@ -101,7 +101,7 @@ def read_corpus(
     for batch in stage:
         named = map(str.strip, batch.patients or [""] * len(batch.texts))
         patients += [numbers.setdefault(patient, len(numbers)) for patient in named]
-        labels += [places.setdefault(disease, len(places)) for disease in batch.diseases]
+        labels += [places.setdefault(disease, len(places)) for disease in batch.principal]
         for rows in chunks(batch.texts):
             reading = reader.read(texts := batch.texts[rows])
             for word in reading.spellings:

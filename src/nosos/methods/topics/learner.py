@@ -11,7 +11,7 @@ from scipy.sparse import csr_array, vstack
 from scipy.special import logsumexp, softmax
 
 from nosos.entities.reader import Reader
-from nosos.methods.protocol import Batch, Clue, Prediction
+from nosos.methods.protocol import Clue, Prediction
 from nosos.methods.topics import quality
 from nosos.methods.topics.bags import WordReader, bags, chunks
 from nosos.methods.topics.corpus import Corpus, read_corpus
@@ -23,6 +23,7 @@ from nosos.methods.topics.regression import Regression
 from nosos.methods.topics.sizing import topic_count
 from nosos.methods.topics.summary import Summary
 from nosos.methods.topics.tally import Tally
+from nosos.notes.batch import Records
 from nosos.runtime.arrays import Array, State
 from nosos.runtime.errors import NososError
 
@@ -57,7 +58,7 @@ class TopicLearner(ABC):
             raise NososError("This model has learned nothing yet. Teach it some notes first.")
         return Learned.restore(self._state, self.topics_type)
 
-    def learn(self, stage: Iterable[Batch]) -> Self:
+    def learn(self, stage: Iterable[Records]) -> Self:
         if self.diseases:
             raise NososError(
                 "This method cannot take a second stage, so the model is unchanged. "
@@ -79,14 +80,16 @@ class TopicLearner(ABC):
         learned = Learned(corpus.disease_names, corpus.words, topics, regression, trial, summary)
         return type(self)(self.settings, self._reader, learned.state(tally))
 
-    def predict(self, texts: Sequence[str]) -> Prediction:
+    def predict(self, records: Records) -> Prediction:
+        texts = records.texts
         counts, familiarity = self._bags(texts)
         return Prediction(
             softmax(self._learned.scores(self._learned.topics.mixtures(counts)), axis=1), familiarity
         )
 
-    def explain(self, text: str, columns: Sequence[int]) -> list[list[Clue]]:
+    def explain(self, record: Records, columns: Sequence[int]) -> list[list[Clue]]:
         """A word's weight is how far the disease's log odds fall without it, shared among its uses."""
+        (text,) = record.texts
         learned, reading = self._learned, self._words.read([text])
         words = reading.columns(learned.index)
         note = bags(reading.notes, words, (1, len(learned.words)))

@@ -6,13 +6,13 @@ from typing import Self, cast
 
 import numpy as np
 
-from nosos.methods.protocol import Batch
 from nosos.methods.topics.corpus import Corpus, read_corpus
 from nosos.methods.topics.findings import Trial
 from nosos.methods.topics.learner import TopicLearner
 from nosos.methods.topics.mixtures import DocumentVectors, NeuralTopics
 from nosos.methods.topics.settings import MAX_TOPICS, EntmSettings, NeuralSettings
 from nosos.methods.topics.tally import Tally
+from nosos.notes.batch import Records
 from nosos.runtime.arrays import Array
 from nosos.runtime.errors import NososError, needs_extra
 
@@ -23,7 +23,7 @@ class Entm(TopicLearner):
     Settings = EntmSettings
     topics_type = NeuralTopics
 
-    def learn(self, stage: Iterable[Batch]) -> Self:
+    def learn(self, stage: Iterable[Records]) -> Self:
         if not self.diseases or self.settings.objective == "paper":
             return super().learn(stage)
         if "tally" not in self._state.facts:

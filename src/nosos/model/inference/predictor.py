@@ -1,31 +1,33 @@
 """From a note to its answer, in the same way for every method."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from nosos.entities.reader import Reader
-from nosos.methods.protocol import Batch, Method
+from nosos.methods.protocol import Method
 from nosos.model.inference.abstention import NOTHING_TO_GO_ON, REASONS, doubts
 from nosos.model.inference.conformal import Calibration
 from nosos.model.inference.evidence import Phrasing
 from nosos.model.inference.results import Diagnosis, Result
+from nosos.notes import Records
 from nosos.notes.sections import Sections
 from nosos.runtime.arrays import Array
 from nosos.runtime.compiled import on_all_cores
 from nosos.runtime.errors import NososError
+from nosos.runtime.limits import check_note_lengths
 
 _CELLS_AT_ONCE = 1_000_000  # notes times diseases
-AT_A_TIME = 2  # blocks, so that the Python work on one overlaps the compiled work on the other
+_BLOCKS_AT_ONCE = 2  # so that the Python work on one overlaps the compiled work on the other
 
 
 class Assessment(NamedTuple):
     """Some notes, what the method read of them, and what it made of that."""
 
-    notes: Sequence[str]
-    read: Sequence[str]
+    records: Records
+    read: Records
     probabilities: Array
     doubts: Array
     sections_left_out: int
@@ -39,7 +41,7 @@ class Assessment(NamedTuple):
         if top > 8:
             columns = np.argsort(-self.probabilities, axis=1, kind="stable")[:, :top]
         else:  # a few passes beat a sort
-            rest, rows = self.probabilities.copy(), np.arange(len(self.notes))
+            rest, rows = self.probabilities.copy(), np.arange(len(self.records))
             columns = np.empty((len(rest), min(top, rest.shape[1])), np.intp)
             for place in columns.T:
                 place[:] = rest.argmax(axis=1)
@@ -50,7 +52,7 @@ class Assessment(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Answering:
+class Predictor:
     learner: Method
     labels: list[str]
     sections: Sections
@@ -62,25 +64,23 @@ class Answering:
         if not self.labels:
             raise NososError("This model knows no disease yet. Teach it some notes first.")
 
-    def assess(self, notes: Sequence[str]) -> Iterator[Assessment]:
-        return on_all_cores(self.assess_block, (notes[rows] for rows in self.blocks(len(notes))), AT_A_TIME)
-
-    def blocks(self, count: int) -> Iterator[slice]:
+    def assess(self, batches: Iterable[Records]) -> Iterator[Assessment]:
+        """The next records are read, and the last ones written, while these are scored."""
         step = _CELLS_AT_ONCE // max(len(self.labels), 50)
-        return (slice(first, first + step) for first in range(0, count, step))
+        blocks = (batch[first : first + step] for batch in batches for first in range(0, len(batch), step))
+        return on_all_cores(self._assess_block, blocks, _BLOCKS_AT_ONCE)
 
-    def assess_block(self, notes: Sequence[str]) -> Assessment:
-        read, left_out = self.sections.apply(notes)
-        prediction = self.learner.predict(read)
-        found = doubts(notes, read, prediction, self.reader if self.lexicon_applies else None)
-        return Assessment(notes, read, prediction.probabilities, found, left_out.total())
+    def _assess_block(self, records: Records) -> Assessment:
+        check_note_lengths(records.texts)
+        texts, left_out = self.sections.apply(records.texts)
+        prediction = self.learner.predict(read := replace(records, texts=texts))
+        found = doubts(records.texts, texts, prediction, self.reader if self.lexicon_applies else None)
+        return Assessment(records, read, prediction.probabilities, found, left_out.total())
 
-    def assess_against(self, batch: Batch) -> Iterator[tuple[Assessment, Array]]:
-        """With each note's true column, which is -1 for a disease that the model never learned."""
+    def truth(self, records: Records) -> Array:
+        """The column of each record's principal diagnosis, or -1 if the model never learned it."""
         column = {disease: place for place, disease in enumerate(self.learner.diseases)}
-        truth = (column.get(disease, -1) for disease in batch.diseases)
-        for part in self.assess(batch.texts):
-            yield part, np.fromiter(truth, np.intp, len(part.notes))
+        return np.array([column.get(disease, -1) for disease in records.principal], np.intp)
 
     def differentials(self, assessment: Assessment) -> Array:
         """Note by disease: whether it is in the differential. The likeliest always is."""
@@ -109,9 +109,9 @@ class Answering:
         return results
 
     def _explain(self, assessment: Assessment, columns: Array, results: list[Result]) -> None:
-        entities = self.reader.entities(assessment.read)
+        entities = self.reader.entities(assessment.read.texts)
         for row in np.flatnonzero(assessment.answered).tolist():
-            phrasing = Phrasing(assessment.notes[row], entities[row])
-            clues = self.learner.explain(assessment.read[row], columns[row].tolist())
+            phrasing = Phrasing(assessment.records.texts[row], entities[row])
+            clues = self.learner.explain(assessment.read[row : row + 1], columns[row].tolist())
             for diagnosis, own in zip(results[row].diagnoses, clues, strict=True):
                 diagnosis.evidence = phrasing.evidence(own)

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from nosos.methods.protocol import Batch
+from nosos.notes import Records
 from nosos.runtime.arrays import Array, State
 
 # A row a note: its fingerprint, and those of its disease and of the lot (a file, or a call) that brought it.
@@ -21,9 +21,9 @@ def digest(text: str) -> int:
     return xxh3_64_intdigest(text.encode("utf-8", "surrogatepass"))
 
 
-def fingerprints(batch: Batch) -> Array:
+def fingerprints(batch: Records) -> Array:
     """Blind to the ends of lines and of notes, which change when a file is saved again."""
-    notes = (f"{disease}\n{text.strip()}" for text, disease in zip(batch.texts, batch.diseases, strict=True))
+    notes = (f"{disease}\n{text.strip()}" for text, disease in zip(batch.texts, batch.principal, strict=True))
     return np.fromiter(map(_fingerprint, notes), np.uint64, len(batch.texts))
 
 

@@ -4,21 +4,23 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from itertools import chain
+from typing import Any
 
 import numpy as np
 
-from nosos.methods.protocol import Additive, Batch, Method
+from nosos.methods.protocol import Additive
+from nosos.model.training.dataset import ALREADY_LEARNED, Dataset
 from nosos.model.training.history import Ledger, among
 from nosos.model.training.identity import repeats
-from nosos.model.training.preprocessing import REPEATED, Intake, Lot, fingerprints_of
+from nosos.model.training.preprocessing import Intake, fingerprints_of
+from nosos.model.training.snapshot import Snapshot
+from nosos.notes import Records
+from nosos.notes.values import as_labels
 from nosos.runtime.arrays import Array
 from nosos.runtime.errors import NososError
 from nosos.runtime.limits import check_disease_count
 from nosos.runtime.progress import track
-
-if TYPE_CHECKING:
-    from nosos.model.model import Model
 
 
 @dataclass(frozen=True)
@@ -33,52 +35,55 @@ class Lesson:
     spellings: dict[str, str] = field(repr=False)
 
 
-class _NothingNew(Exception):
-    """Stops a method before it trains on an empty stage."""
-
-
-def teach(model: "Model", lots: Sequence[Lot], scheduler: str | None) -> tuple[Method, Ledger, Lesson]:
-    """The learner after these lots, and the ledger of their stage."""
+def learn(model: Snapshot, lots: Sequence[Dataset], scheduler: str | None) -> tuple[Snapshot, Lesson]:
+    model.check_can("learn on a cluster" if scheduler else "learn", additive=bool(scheduler))
     if scheduler:
-        from nosos.model.training.cluster import connected, in_order, summed
+        from nosos.model.training.cluster import summed
+        from nosos.runtime.cluster import connected, in_order
 
         with connected(scheduler) as client:
             intakes = _intakes(model, lots, partial(in_order, client))
-            stage, intakes = summed(client, blank(model), intakes)
+            added, intakes = summed(client, model.new_learner(), intakes)
         assert isinstance(model.learner, Additive)
-        learner = model.learner.plus(stage)
+        learner = model.learner.plus(added)
         check_disease_count(len(learner.diseases))
     else:
         intakes = _intakes(model, lots, map)
-        try:
-            learner = model.learner.learn(_batches(intakes, model.learner.diseases))
-        except _NothingNew:
-            learner = model.learner
-    return learner, *_account(model, intakes)
-
-
-def unteach(model: "Model", lots: Sequence[Lot]) -> tuple[Method, Ledger, Lesson]:
-    """The learner and the ledger without these lots."""
-    intakes = [Intake(lot, model.sections, model.reader) for lot in lots]
-    gone = blank(model).learn(batch for intake in intakes for batch in intake)
+        batches = _batches(intakes, model.learner.diseases)
+        first = next(batches, None)
+        learner = model.learner.learn(chain([first], batches)) if first else model.learner
     stage, lesson = _account(model, intakes)
-    if strangers := int((~among(stage.notes, model.ledger.notes)).sum()):
+    return model.changed(learner, model.history + stage, lesson.spellings) if lesson.notes else model, lesson
+
+
+def forget(model: Snapshot, lots: Sequence[Dataset]) -> tuple[Snapshot, Lesson]:
+    model.check_can("forget")
+    intakes = [Intake(lot, model.sections, model.reader) for lot in lots]
+    gone = model.new_learner().learn(batch for intake in intakes for batch in intake)
+    stage, lesson = _account(model, intakes)
+    if strangers := int((~among(stage.notes, model.history.notes)).sum()):
         raise NososError(
             f"The model never learned {strangers:,} of these {lesson.notes:,} notes, so none is forgotten. "
             "Give each note with the text and the diagnosis that it was learned with."
         )
     assert isinstance(model.learner, Additive)
-    ledger = model.ledger.without_notes(stage.notes)
+    ledger = model.history.without_notes(stage.notes)
     remaining = int(np.isin(ledger.notes, stage.notes).sum())
-    return model.learner.minus(gone), ledger, replace(lesson, identical=remaining)
+    return model.changed(model.learner.minus(gone), ledger), replace(lesson, identical=remaining)
 
 
-def blank(model: "Model") -> Method:
-    return type(model.learner)(model.settings, model.reader)
+def forget_disease(model: Snapshot, label: str) -> Snapshot:
+    model.check_can("forget")
+    if (disease := model.labels.key(*as_labels([label]))) not in model.labels.spellings:
+        raise NososError(f"The model does not know {label!r}. Its info lists its diseases.")
+    assert isinstance(model.learner, Additive)
+    return model.changed(model.learner.without(disease), model.history.without_disease(disease))
 
 
-def _intakes(model: "Model", lots: Sequence[Lot], mapped: Callable[..., Iterable[Array]]) -> list[Intake]:
-    earlier = list(model.ledger.lots().values())
+def _intakes(
+    model: Snapshot, lots: Sequence[Dataset], mapped: Callable[..., Iterable[Array]]
+) -> list[Intake]:
+    earlier = list(model.history.lots().values())
     if not earlier and len(lots) == 1:  # nothing can repeat, which saves a pass
         return [Intake(lots[0], model.sections, model.reader)]
     intakes = []
@@ -91,21 +96,19 @@ def _intakes(model: "Model", lots: Sequence[Lot], mapped: Callable[..., Iterable
     return intakes
 
 
-def _batches(intakes: Sequence[Intake], known: Iterable[str]) -> Iterator[Batch]:
+def _batches(intakes: Sequence[Intake], known: Iterable[str]) -> Iterator[Records]:
     diseases = set(known)
     for batch in track(
         (batch for intake in intakes for batch in intake),
         "Learning notes",
         size=lambda batch: len(batch.texts),
     ):
-        diseases.update(batch.diseases)
+        diseases.update(batch.principal)
         check_disease_count(len(diseases))
         yield batch
-    if not any(intake.counts for intake in intakes):
-        raise _NothingNew
 
 
-def _account(model: "Model", intakes: Sequence[Intake]) -> tuple[Ledger, Lesson]:
+def _account(model: Snapshot, intakes: Sequence[Intake]) -> tuple[Ledger, Lesson]:
     def total(name: str) -> Any:
         return sum((getattr(intake, name) for intake in intakes), Counter())
 
@@ -114,13 +117,13 @@ def _account(model: "Model", intakes: Sequence[Intake]) -> tuple[Ledger, Lesson]
     if counts:
         share = sum(intake.with_terms for intake in intakes) / sum(intake.sampled for intake in intakes)
         stage = Ledger.of_stage((intake.account() for intake in intakes if intake.counts), counts, share)
-    elif left_out[REPEATED]:
+    elif left_out[ALREADY_LEARNED]:
         stage = Ledger()
     else:
         reasons = "".join(f" {rows:,} left out: {reason}." for reason, rows in left_out.items())
         raise NososError(f"No row has both a note and a diagnosis.{reasons} Check --text and --label.")
-    new = [spellings[disease] for disease in counts if disease not in model.spellings]
-    identical = int(np.isin(stage.notes, model.ledger.notes).sum())
+    new = [spellings[disease] for disease in counts if disease not in model.labels.spellings]
+    identical = int(np.isin(stage.notes, model.history.notes).sum())
     return stage, Lesson(
         counts.total(), new, dict(left_out), dict(total("sections_left_out")), identical, spellings
     )

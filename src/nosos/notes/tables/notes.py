@@ -29,6 +29,7 @@ class TableNotes:
         self._columns = Chooser(name, table.header, table.top, wanted).columns()
         self.description = f"{table.description}; {self._columns.describe(table.header)}"
         self.has_labels = self._columns.label is not None
+        self.numbered = self._columns.id is None
         self.has_patients = self._columns.patient is not None
 
     def rows(self, left_out: Counter[str]) -> Iterator[Row]:

@@ -1,19 +1,19 @@
 """Join models that were learned apart."""
 
 from collections.abc import Iterable, Sequence
-from copy import copy
+from dataclasses import replace
 
 import numpy as np
 
 from nosos.methods.protocol import Additive
-from nosos.model.model import Model
 from nosos.model.training.history import Ledger
 from nosos.model.training.identity import repeats
+from nosos.model.training.snapshot import Snapshot
 from nosos.runtime.errors import NososError
 from nosos.runtime.limits import check_disease_count
 
 
-def merge(models: Iterable[Model], names: Sequence[str] | None = None) -> Model:
+def merge(models: Iterable[Snapshot], names: Sequence[str] | None = None) -> Snapshot:
     """The model that one learner would be after all their notes. `names` are for error messages.
 
     A model that another holds whole is counted once. Any other shared stage is refused, since sums
@@ -26,22 +26,23 @@ def merge(models: Iterable[Model], names: Sequence[str] | None = None) -> Model:
     for name, model in named:
         model.check_can("be merged")
         _check_alike(*named[0], name, model)
-    kept: list[tuple[str, Model]] = []
+    kept: list[tuple[str, Snapshot]] = []
     for name, model in named:
-        if not any(model.ledger.within(other.ledger) for _, other in kept):
-            kept = [entry for entry in kept if not entry[1].ledger.within(model.ledger)] + [(name, model)]
-    merged = copy(kept[0][1])
-    merged.calibration = None
+        if not any(model.history.within(other.history) for _, other in kept):
+            kept = [entry for entry in kept if not entry[1].history.within(model.history)] + [(name, model)]
+    merged = replace(kept[0][1], calibration=None)
     for name, model in kept[1:]:
-        _check_apart(name, model.ledger, merged.ledger)
-        _check_apart(f"a model before {name}", merged.ledger, model.ledger)
-        check_disease_count(len(merged.spellings | model.spellings))
+        _check_apart(name, model.history, merged.history)
+        _check_apart(f"a model before {name}", merged.history, model.history)
+        check_disease_count(len(merged.labels.spellings | model.labels.spellings))
         assert isinstance(merged.learner, Additive)
-        merged.become(merged.learner.plus(model.learner), merged.ledger + model.ledger, model.spellings)
+        merged = merged.changed(
+            merged.learner.plus(model.learner), merged.history + model.history, model.labels.spellings
+        )
     return merged
 
 
-def _check_alike(first_name: str, first: Model, name: str, model: Model) -> None:
+def _check_alike(first_name: str, first: Snapshot, name: str, model: Snapshot) -> None:
     ours, theirs = first.choices, model.choices
     differences = [f"{key} ({ours[key]} and {theirs[key]})" for key in ours if ours[key] != theirs[key]]
     lists = [(own.reader.digest, own.sections.state().facts["headings"]) for own in (first, model)]
