@@ -1,13 +1,18 @@
-"""What every method is to the rest of nosos."""
+"""What every method is to the rest of nosos, and what some methods can do besides."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple, Protocol, Self, runtime_checkable
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self, runtime_checkable
 
 from nosos.entities.reader import Reader
 from nosos.notes.batch import Records
 from nosos.runtime.arrays import Array, State
 from nosos.runtime.errors import NososError
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+    from nosos.codes import CodeTable
 
 
 @dataclass(frozen=True)
@@ -25,21 +30,40 @@ class Settings:
                 )
 
 
+class UnlearnedCodes(NamedTuple):
+    """For each note, the few likeliest codes of the table that no learned note has, the best first."""
+
+    rows: Array  # in the code table, or -1 where a note has fewer
+    probabilities: Array  # comparable with those of the learned diseases, and 0 beside a -1
+    selected: Array | None = None
+
+
 class Prediction(NamedTuple):
+    """With one diagnosis a note, a note's probabilities add up to one, its unlearned codes included.
+
+    With several, each probability is that diagnosis's own, and `selected` tells which make up the answer.
+    """
+
     probabilities: Array  # a row a note, a column for each of the method's diseases
     familiarity: Array  # the share of each note's words that the method has met, or 0 if it has none
+    fit: Array | None = None  # each note's highest score before scores become probabilities
+    selected: Array | None = None  # shaped as `probabilities`
+    unlearned: UnlearnedCodes | None = None
 
 
 class Clue(NamedTuple):
-    """How far a stretch of a note speaks for a disease, or against it when negative."""
+    """How far a stretch of a note, or a field, speaks for a disease, or against it when negative."""
 
     start: int
     end: int
     weight: float
     topic: int | None = None
+    field: str | None = None  # its name; the stretch is then empty
 
 
 class Method(Protocol):
+    """Unless it is also a `Coder`, a method learns the principal diagnosis from the text alone."""
+
     Settings: ClassVar[type[Settings]]
 
     def __init__(self, settings: Any, reader: Reader, state: State | None = None) -> None:
@@ -62,7 +86,10 @@ class Method(Protocol):
         """A note's row does not depend on the other notes. Notes may be blank, and callers concurrent."""
 
     def explain(self, record: Records, columns: Sequence[int]) -> list[list[Clue]]:
-        """For one record and each of these diseases, clues in the note's order that do not overlap."""
+        """For one record and each of these diseases, clues that do not overlap, in order, with fields last.
+
+        An unlearned code's column is the number of diseases plus its row in the code table.
+        """
 
     def state(self) -> State: ...
 
@@ -77,3 +104,46 @@ class Additive(Protocol):
     def plus(self, other: Any) -> Any: ...
     def minus(self, other: Any) -> Any: ...
     def without(self, disease: str) -> Any: ...
+
+    def renamed(self, names: Mapping[str, str]) -> Any:
+        """As if the notes had come with the new names. Diseases that are joined must share no note."""
+
+
+@runtime_checkable
+class Coder(Protocol):
+    """A method that learns all of a record's diagnoses and its fields, and can use a code table."""
+
+    def gives_several(self) -> bool:
+        """Whether any learned note has more than one diagnosis."""
+
+    def field_names(self) -> list[str]:
+        """The fields that any learned note has."""
+
+    def with_codes(self, table: "CodeTable | None") -> Any:
+        """The same learner with this table, which learners made from it keep. Diseases are named by its keys.
+
+        The state does not hold the table, so give it again to a restored learner. That costs nothing.
+        """
+
+
+class Counts(NamedTuple):
+    """How many learned notes have each of some things."""
+
+    notes: Array
+    by_disease: "csr_array"  # a row a thing, a column for each of the method's diseases
+
+
+@runtime_checkable
+class Counting(Protocol):
+    """A method that can tell what its notes held, unless it has been exported."""
+
+    def note_count(self) -> int: ...
+
+    def disease_counts(self) -> Counts:
+        """Each disease's notes, and the notes that it shares with each other disease."""
+
+    def feature_counts(self, features: Array) -> Counts:
+        """For features as `nosos.text.features` hashes them, in any order."""
+
+    def field_counts(self) -> tuple[list[tuple[str, str]], Counts]:
+        """Every field and value that was learned, in sorted order, and the counts of each."""

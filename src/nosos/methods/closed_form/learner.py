@@ -1,7 +1,7 @@
 """The default method. It keeps sums, never notes, and solves them when it is first asked for an answer."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -75,17 +75,27 @@ class ClosedForm:
         assert self._sums
         return self._holding(self._sums.without(disease))
 
+    def renamed(self, names: Mapping[str, str]) -> Self:
+        assert self._sums
+        sums = self._sums
+        alone = ((sums._keeping(np.array(sums.diseases) == old), old) for old in sums.diseases)
+        parts = [replace(part, diseases=[names.get(old, old)]) for part, old in alone]
+        whole = added(replace(part, gram=np.zeros(0), wave_gram=np.zeros(0)) for part in parts)
+        assert whole
+        return self._holding(replace(whole, gram=sums.gram, wave_gram=sums.wave_gram))
+
     def predict(self, records: Records) -> Prediction:
         texts = records.texts
         weights = self._weights
 
-        def predict_chunk(rows: slice) -> tuple[Array, Array]:
+        def predict_chunk(rows: slice) -> tuple[Array, Array, Array]:
             scores, familiarity = weights.scores(read_features(texts[rows], self._reader).vectors)
             scores += self._waves(texts[rows]) @ weights.waves
-            return probabilities(scores, weights.sharpness[0]), familiarity
+            return probabilities(scores, weights.sharpness[0]), familiarity, scores.max(axis=1)
 
         chunks = self._map(predict_chunk, _chunks(texts, _SCORED_AT_ONCE))
-        return Prediction(*map(np.concatenate, zip(*chunks, strict=True)))
+        shares, familiarity, fit = map(np.concatenate, zip(*chunks, strict=True))
+        return Prediction(shares, familiarity, fit)
 
     def explain(self, record: Records, columns: Sequence[int]) -> list[list[Clue]]:
         """Each token's exact part of the score. A feature's part is split evenly among its tokens."""
