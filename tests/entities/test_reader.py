@@ -139,3 +139,30 @@ def test_a_tagger_that_changed_or_went_is_named(trained, tmp_path):
         saved_and_restored(reader).entities(["no zorb"])
     with pytest.raises(NososError, match="no tagger at"):
         Reader(tagger=folder)
+
+
+def test_findings_are_named_alike_however_they_are_written():
+    notes = [
+        "Sharp pain in the left knees. No HEADACHES. Takes aspirin.",
+        "knee pain, headache",
+        "左膝疼痛，噁心",
+    ]
+    named = [[finding[:3] for finding in own] for own in Reader().findings(notes)]
+    assert named == [
+        [("knee pain", "symptom", "present"), ("headache", "symptom", "negated")],
+        [("knee pain", "symptom", "present"), ("headache", "symptom", "present")],
+        [("膝疼痛", "symptom", "present"), ("恶心", "symptom", "present")],
+    ]
+
+
+def test_older_rules_are_told_from_the_users_own_choices(own_terms, monkeypatch):
+    current, state = saved_and_restored(Reader(own_terms)), Reader(own_terms).state()
+    state.facts["cues"]["negated.before"] = "no"
+    older_cues = Reader.restore(state)
+    with monkeypatch.context() as patch:
+        patch.setattr(lexicon, "_read_lists", lambda: ({"symptom": ["rash"]}, []))
+        older_terms = Reader(own_terms)
+    assert not current.reads_by_older_rules
+    assert older_cues.reads_by_older_rules and older_terms.reads_by_older_rules
+    assert current.has_choices_of(older_cues) and current.has_choices_of(older_terms)
+    assert not current.has_choices_of(Reader())

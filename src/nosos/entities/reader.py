@@ -15,6 +15,7 @@ import xxhash
 from nosos.entities.assertion import Cues
 from nosos.entities.entity import ASSERTIONS, Entity, Part, Span
 from nosos.entities.extractor import Extractor
+from nosos.entities.findings import Finding, FindingNames
 from nosos.entities.lexicon import HELPING_TYPES, Lexicon, built_in_with
 from nosos.entities.own_terms import read_terms
 from nosos.entities.tagger_folder import TaggerFolder
@@ -23,6 +24,7 @@ from nosos.runtime.arrays import Array, State
 from nosos.runtime.errors import NososError
 from nosos.runtime.limits import check_note_lengths
 from nosos.text.tokens import Tokens, tokenize
+from nosos.text.words import Segmenter, Words
 
 Location: TypeAlias = str | PathLike[str] | None
 _NOTES_AT_ONCE = 256
@@ -51,10 +53,18 @@ class Reader:
         groups = (texts[first : first + _NOTES_AT_ONCE] for first in range(0, len(texts), _NOTES_AT_ONCE))
         return [entities for group in groups for entities in self._entities(group)]
 
+    def findings(self, texts: Sequence[str]) -> list[list[Finding]]:
+        """Each note's symptoms and diseases, named without their side, severity or number."""
+        return [list(self._finding_names.findings(entities)) for entities in self.entities(texts)]
+
+    def words(self, texts: Sequence[str], tokens: Tokens) -> Words:
+        """The words of notes. Chinese is cut so that the lexicon's terms stay whole."""
+        return self._segmenter.words(texts, tokens)
+
     @cached_property
     def terms(self) -> dict[str, str]:
         """Each term of the lexicon, and its type."""
-        entries = Lexicon.from_bytes(self._saved_lexicon).entries()
+        entries = self._lexicon.entries()
         return {term: type_ for term, type_, _ in entries if type_ not in HELPING_TYPES}
 
     @cached_property
@@ -63,9 +73,20 @@ class Reader:
         facts = [self._cues.state().facts, self._folder and self._folder.digest]
         return xxhash.xxh3_128_hexdigest(json.dumps(facts, sort_keys=True).encode() + self._saved_lexicon)
 
+    @property
+    def reads_by_older_rules(self) -> bool:
+        """Whether its cues or its built-in terms differ from those that a new reader would have."""
+        current = self._cues.state().facts == Cues().state().facts
+        return not (current and self._saved_lexicon == built_in_with(self._lexicon.own))
+
+    def has_choices_of(self, other: "Reader") -> bool:
+        """Whether the user gave both the same terms and the same tagger, whatever their built-in rules."""
+        same_tagger = (self._folder and self._folder.digest) == (other._folder and other._folder.digest)
+        return same_tagger and self._lexicon.own == other._lexicon.own
+
     def holds(self, lexicon: Location = None, tagger: Location = None) -> bool:
         """Whether each of these that is given is the one that this reader was made with."""
-        if lexicon is not None and read_terms(Path(lexicon)) != Lexicon.from_bytes(self._saved_lexicon).own:
+        if lexicon is not None and read_terms(Path(lexicon)) != self._lexicon.own:
             return False
         return tagger is None or TaggerFolder(Path(tagger)).digest == (self._folder and self._folder.digest)
 
@@ -83,6 +104,18 @@ class Reader:
         reader._saved_lexicon = state.tensors["lexicon"].tobytes()
         reader._folder = folder and TaggerFolder(Path(folder["path"]), folder["digest"])
         return reader
+
+    @cached_property
+    def _lexicon(self) -> Lexicon:
+        return Lexicon.from_bytes(self._saved_lexicon)
+
+    @cached_property
+    def _finding_names(self) -> FindingNames:
+        return FindingNames(self.terms)
+
+    @cached_property
+    def _segmenter(self) -> Segmenter:
+        return Segmenter(lambda: self.terms)
 
     def _entities(self, texts: Sequence[str]) -> list[list[Entity]]:
         tokens = tokenize(texts)
