@@ -8,18 +8,19 @@ import pytest
 import uvicorn
 
 import nosos
+from nosos.server.access import Access
 from nosos.server.app import create_app
 from nosos.server.listening import configuration
 from nosos.server.served import Follower
 
 
 @contextmanager
-def running(model, path, token=None):
+def running(model, path, token=None, **access):
     """A real server on loopback. It moves to a changed file only when a test calls `follower.check`."""
     model.save(path)
     said = []
     follower = Follower(path, said.append)
-    server = uvicorn.Server(configuration(create_app(follower, token, said.append)))
+    server = uvicorn.Server(configuration(create_app(follower, Access(token, **access), said.append)))
     listener = socket.socket(proto=socket.IPPROTO_TCP)
     listener.bind(("127.0.0.1", 0))
     listener.listen()
@@ -54,7 +55,9 @@ def server(model, tmp_path_factory):
 def serve(tmp_path):
     """Starts a server of the test's own."""
     with ExitStack() as stack:
-        yield lambda model, token=None: stack.enter_context(running(model, tmp_path / "own.nosos", token))
+        yield lambda model, *token, **access: stack.enter_context(
+            running(model, tmp_path / "own.nosos", *token, **access)
+        )
 
 
 @pytest.fixture

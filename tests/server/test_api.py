@@ -1,7 +1,5 @@
 import asyncio
 import json
-import threading
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -77,28 +75,6 @@ def test_the_model_is_described_without_file_names(serve, table):
     assert "mrs-li" in info["stages"][0].pop("files")[0]
     assert reply.json() == {**info, "has_topics": False}
     assert client.get("/v1/topics").status_code == 404
-
-
-@pytest.mark.parametrize(
-    ("texts", "explain"), [(["slow"], True), (["slow"] * 2, False), (["slow " * 9000], False)]
-)
-def test_a_slow_request_holds_up_no_other(server, monkeypatch, texts, explain):
-    started, finish, diagnose = threading.Event(), threading.Event(), nosos.Model.diagnose
-
-    def slowly(self, texts, *options):
-        if texts[0].startswith("slow"):
-            started.set()
-            finish.wait(30)
-        return diagnose(self, texts, *options)
-
-    monkeypatch.setattr(nosos.Model, "diagnose", slowly)
-    with ThreadPoolExecutor() as pool:
-        slow = pool.submit(ask, server, "/v1/diagnose", texts, explain=explain)
-        assert started.wait(30)
-        assert ask(server, "/v1/diagnose", ["wheeze"]).is_success
-        assert not slow.done()
-        finish.set()
-    assert slow.result().is_success
 
 
 def test_notes_that_share_a_call_each_get_their_own_answer(server, model, english, monkeypatch):

@@ -8,6 +8,8 @@ import nosos
 
 WHEEZE = "Wheeze and chest tightness at night, relieved by an inhaler."
 TOE = "Hot swollen big toe after beer and shellfish."
+FAILURE = {"resourceType": "OperationOutcome", "issue": [{"severity": "error", "code": "timeout"}]}
+PDF = [{"attachment": {"contentType": "application/pdf", "data": "JVBERi0xLjQ="}}]
 
 
 def note(text, date=None, encounter=None, **fields):
@@ -62,6 +64,48 @@ def test_a_plan_does_not_swallow_the_encounters_next_note(server):
     assert "2 notes" in found["detail"]
 
 
+@pytest.mark.parametrize(
+    ("old", "target"),
+    [
+        ({"status": "superseded"}, {}),
+        ({"id": "old"}, {"reference": "https://ehr.example/DocumentReference/old/_history/1"}),
+        ({"masterIdentifier": {"value": "7"}}, {"identifier": {"value": "7"}}),
+    ],
+)
+@pytest.mark.parametrize("encounter", ["a", None])
+def test_a_superseded_note_is_not_read(server, old, target, encounter):
+    replaced = note(TOE, "2026-03-01", "Encounter/a", **old)
+    current = note(WHEEZE, "2026-03-01", "Encounter/a", relatesTo=[{"code": "replaces", "target": target}])
+    assert card(server, replaced, current, encounterId=encounter) == card(server, current)
+
+
+def test_an_addendum_is_read_with_its_note(server):
+    link = {"code": "appends", "target": {"reference": "DocumentReference/first"}}
+    notes = (
+        note(TOE, "2015-01-01"),
+        note(WHEEZE, "2026-03-01", id="first"),
+        note("No fever.", "2026-03-02", relatesTo=[link]),
+    )
+    found = card(server, *notes)
+    assert "Asthma" in found["detail"].splitlines()[0]
+    assert "2 notes, the newest of 2026-03-02" in found["detail"]
+
+
+@pytest.mark.parametrize("encounter", ["a", None])
+def test_an_old_note_does_not_stand_in_for_one_that_cannot_be_read(server, encounter):
+    notes = note(TOE, "2015-01-01"), note("", "2026-03-01", "Encounter/a", content=PDF)
+    reply = call(server, bundle(*notes), encounterId=encounter)
+    assert (reply.status_code, "current note cannot be read" in reply.text) == (412, True)
+    assert call(server, bundle(note(TOE, status="superseded")), encounterId=encounter).status_code == 412
+
+
+def test_the_card_says_when_part_of_the_encounter_could_not_be_read(server):
+    notes = note(TOE, "2026-03-01", "Encounter/a"), note("", "2026-03-02", "Encounter/a", content=PDF)
+    assert (
+        "1 note of 2026-03-01. **1 more could not be read" in card(server, *notes, encounterId="a")["detail"]
+    )
+
+
 def test_doubt_leads_the_card(server):
     assert card(server, note("Пациент жалуется"))["summary"].startswith("No confident suggestion.")
 
@@ -82,7 +126,17 @@ def test_a_patient_without_notes_gets_no_card(server, prefetch):
     assert call(server, prefetch).json() == {"cards": []}
 
 
-@pytest.mark.parametrize("prefetch", [None, {}, {"notes": {"resourceType": "OperationOutcome"}}])
+@pytest.mark.parametrize(
+    "prefetch",
+    [
+        None,
+        {},
+        {"notes": FAILURE},
+        bundle(FAILURE),
+        bundle(note(TOE), FAILURE),
+        {**bundle(note(TOE)), "more": FAILURE},
+    ],
+)
 def test_missing_prefetch_is_412(server, prefetch):
     assert call(server, prefetch).status_code == 412
 

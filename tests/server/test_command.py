@@ -56,12 +56,26 @@ def test_learning_swaps_the_model_under_load_and_nothing_is_logged_or_stored(sma
             time.sleep(0.01)
         return counts
 
-    with command("ward.nosos") as (url, printed), httpx.Client(base_url=url, trust_env=False) as client:
+    with (
+        socket.socket() as stalled,
+        command("ward.nosos") as (url, printed),
+        httpx.Client(base_url=url, trust_env=False) as client,
+    ):
         assert url.startswith("http://127.0.0.1:")
         assert len(client.get("/v1/model").json()["diseases"]) == 2
         with ThreadPoolExecutor() as pool:
             askers = [pool.submit(ask_until_swapped, client) for _ in range(3)]
             cli("learn", "ward.nosos", more)
+        # A request that never ends does not keep the server from stopping, or add to its log.
+        stalled.connect(("127.0.0.1", client.base_url.port))
+        head = (
+            "POST /v1/diagnose HTTP/1.1",
+            "Host: localhost",
+            "Content-Type: application/json",
+            "Content-Length: 9",
+        )
+        stalled.sendall("\r\n".join([*head, "Expect: 100-continue", "", ""]).encode())
+        assert b"100 Continue" in stalled.recv(100)
     for asker in askers:
         assert asker.result() == sorted(asker.result())
         assert set(asker.result()) == {2, 3}
@@ -93,6 +107,9 @@ def test_https_with_a_token(server, tmp_path):
         ([], "密码", "ASCII"),
         (["--key", "key.pem"], "", "--certificate"),
         (["--certificate", "missing.pem"], "", "PEM"),
+        (["--allow-origin", "*"], "", "not an origin"),
+        (["--allow-origin", "https://ehr.example/chart"], "", "not an origin"),
+        (["--jwks", "missing.json"], "", "missing.json"),
         ([], "", "no model file"),
     ],
 )

@@ -6,11 +6,13 @@ from typing import Any
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
 
 from nosos import __version__
 from nosos.model import Model
 from nosos.runtime.errors import NososError
 from nosos.server import cds_hooks, shapes
+from nosos.server.access import Access
 from nosos.server.guard import Guard
 from nosos.server.served import PAGE, Follower
 from nosos.server.shapes import Json, refusal
@@ -25,7 +27,7 @@ _MEDIA = {
 }
 
 
-def create_app(follower: Follower, token: str | None, say: Callable[[str], None]) -> FastAPI:
+def create_app(follower: Follower, access: Access, say: Callable[[str], None]) -> FastAPI:
     app = FastAPI(
         title="nosos",
         version=__version__,
@@ -46,8 +48,8 @@ def create_app(follower: Follower, token: str | None, say: Callable[[str], None]
     )
     workers = Workers(follower)
 
-    async def on_a_thread(answer: Callable[[], Any]) -> Json:
-        return await workers.run(lambda: Json(answer()))
+    async def on_a_thread(answer: Callable[[], Any], size: int = 0) -> Json:
+        return await workers.run(lambda: Json(answer()), size)
 
     @app.post("/v1/diagnose", response_model=shapes.Diagnoses)
     async def diagnose(question: shapes.Question) -> Json:
@@ -55,12 +57,14 @@ def create_app(follower: Follower, token: str | None, say: Callable[[str], None]
         if question.is_quick:
             result = await workers.diagnose_with_others(question.texts[0], question.top)
             return Json({"results": [{"id": question.ids[0], **result.to_dict()}]})
-        return await on_a_thread(lambda: {"results": _diagnoses(follower.served.model, question)})
+        return await on_a_thread(
+            lambda: {"results": _diagnoses(follower.served.model, question)}, question.size
+        )
 
     @app.post("/v1/entities", response_model=shapes.Entities)
     async def entities(notes: shapes.Notes) -> Json:
         """What each note names, and whether it is present."""
-        return await on_a_thread(lambda: {"results": _entities(follower.served.model, notes)})
+        return await on_a_thread(lambda: {"results": _entities(follower.served.model, notes)}, notes.size)
 
     @app.get("/v1/model", response_model=shapes.Facts)
     async def model() -> Json:
@@ -84,12 +88,22 @@ def create_app(follower: Follower, token: str | None, say: Callable[[str], None]
         return Json({"services": [cds_hooks.SERVICE]})
 
     @app.post(f"/cds-services/{cds_hooks.SERVICE['id']}", response_model=cds_hooks.Cards)
-    async def differential_card(call: cds_hooks.Call) -> Json:
+    async def differential_card(call: cds_hooks.Call, request: Request) -> Json:
         """The differential of the prefetched notes, as a card."""
-        return await on_a_thread(lambda: {"cards": cds_hooks.cards(follower.served.model, call)})
+        return await on_a_thread(
+            lambda: {"cards": cds_hooks.cards(follower.served.model, call)}, len(await request.body())
+        )
 
-    app.add_middleware(Guard, token, frozenset({"/healthz", *_add_page(app)}), say)
-    if token:
+    # By keyword, since older versions of Starlette pass the app in a way that clashes with positions.
+    app.add_middleware(Guard, access=access, public_paths=frozenset({"/healthz", *_add_page(app)}), say=say)
+    if access.origins:  # outside the guard, as a browser's preflight carries no token
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=access.origins,
+            allow_methods=["GET", "POST"],
+            allow_headers=["Authorization"],
+        )
+    if access.token:
         app.openapi()["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
         app.openapi()["security"] = [{"token": []}]
     return app

@@ -2,8 +2,6 @@
 
 import html
 import re
-from collections import Counter
-from datetime import UTC, datetime
 from typing import Any
 
 from pydantic import BaseModel, Field
@@ -11,8 +9,9 @@ from starlette.exceptions import HTTPException
 
 from nosos.model import Model
 from nosos.model.inference.results import Diagnosis, Result
-from nosos.notes.records.fhir_resources import Resource, documents, each, first
+from nosos.notes.records.fhir_resources import first
 from nosos.runtime.limits import check_note_lengths
+from nosos.server.prefetch import CurrentNotes, current_notes
 
 SERVICE = {
     "id": "nosos-differential",
@@ -44,58 +43,22 @@ class Cards(BaseModel):
 
 
 def cards(model: Model, call: Call) -> list[dict[str, Any]]:
-    if not (notes := _current(_prefetched(call), first(call.context, "encounterId"))):
+    if not call.prefetch:  # whereas a null says that the patient has no notes
+        raise HTTPException(412, "Prefetch the patient's notes, since this service fetches nothing.")
+    if not (notes := current_notes(list(call.prefetch.values()), first(call.context, "encounterId"))):
         return []
-    check_note_lengths(texts := [text for _, text in notes])
+    check_note_lengths(texts := notes.texts)
     if len(texts) > 1:  # so that one note's plan does not swallow the start of the next
         texts = model.sections.apply(texts)[0]
     result = model.diagnose("\n\n".join(texts), explain=True)
     summary = " ".join(_summary(result).split())
     card = {
         "summary": summary if len(summary) <= LONGEST_SUMMARY else summary[: LONGEST_SUMMARY - 1] + "…",
-        "detail": _detail(result, [resource for resource, _ in notes]),
+        "detail": _detail(result, notes),
         "indicator": "info",
         "source": {"label": "nosos"},
     }
     return [card]
-
-
-def _prefetched(call: Call) -> list[tuple[Resource, str]]:
-    """A null says that the patient has no notes. An OperationOutcome says that they could not be fetched."""
-    resources, left_out = list((call.prefetch or {}).values()), Counter[str]()
-    notes = [(resource, text) for resource, _, text in documents(resources, left_out)]
-    failed = not resources or "OperationOutcome" in each(resources, "resourceType")
-    del left_out["entered in error"]
-    if not notes and left_out:
-        raise HTTPException(412, f"No prefetched note can be read: {'; '.join(left_out)}.")
-    if not notes and failed:
-        raise HTTPException(412, "Prefetch the patient's notes, since this service fetches nothing.")
-    return notes
-
-
-def _current(notes: list[tuple[Resource, str]], encounter: str) -> list[tuple[Resource, str]]:
-    """The encounter's notes or else the newest, since earlier visits were for other complaints."""
-    notes = sorted(notes, key=lambda note: _written(note[0]))
-    own = [note for note in notes if encounter and _id(encounter) in _encounters(note[0])]
-    return own or [note for note in notes if _written(note[0]) == _written(notes[-1][0])]
-
-
-def _encounters(resource: Resource) -> list[str]:
-    return [_id(first(link, "reference")) for link in each(resource, "context", "encounter")]
-
-
-def _id(reference: str) -> str:
-    return re.split("[/:]", reference.partition("/_history")[0])[-1]
-
-
-def _written(resource: Resource) -> datetime:
-    try:
-        written = datetime.fromisoformat(
-            first(resource, "date") or first(resource, "context", "period", "start")
-        )
-    except ValueError:
-        written = datetime.min
-    return written.replace(tzinfo=written.tzinfo or UTC)
 
 
 def _summary(result: Result) -> str:
@@ -104,18 +67,24 @@ def _summary(result: Result) -> str:
     return "Consider: " + ", ".join(f"{one.label} ({_percent(one)})" for one in result.diagnoses)
 
 
-def _detail(result: Result, resources: list[Resource]) -> str:
+def _detail(result: Result, notes: CurrentNotes) -> str:
     lines = [
         f"{rank}. **{_plain(one.label)}**, {_plain(_percent(one))}{_grounds(one)}"
         for rank, one in enumerate(result.diagnoses, 1)
     ]
     if result.differential:
         lines.append(f"\nCalibrated differential: {_plain(', '.join(result.differential))}.")
-    read = "1 note" if len(resources) == 1 else f"{len(resources)} notes"
-    if (newest := _written(resources[-1])).year > 1:
-        read += f" of {newest.date()}" if len(resources) == 1 else f", the newest of {newest.date()}"
-    lines.append(f"\nFrom {read}. This supports a clinician's judgement and does not replace it.")
+    lines.append(f"\n{_sources(notes)} This supports a clinician's judgement and does not replace it.")
     return "\n".join(lines).lstrip()
+
+
+def _sources(notes: CurrentNotes) -> str:
+    count = len(notes.texts)
+    read = "1 note" if count == 1 else f"{count} notes"
+    if notes.newest.year > 1:
+        read += f" of {notes.newest.date()}" if count == 1 else f", the newest of {notes.newest.date()}"
+    unread = f" **{notes.unreadable.total()} more could not be read:** {'; '.join(notes.unreadable)}."
+    return f"From {read}.{unread if notes.unreadable else ''}"
 
 
 def _grounds(diagnosis: Diagnosis) -> str:

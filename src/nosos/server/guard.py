@@ -1,7 +1,5 @@
 """What every request must pass before a route sees it, and what every response carries."""
 
-import hmac
-import ipaddress
 import re
 import traceback
 from collections.abc import Callable
@@ -11,6 +9,7 @@ from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from nosos.server.access import Access
 from nosos.server.shapes import MAX_BODY_BYTES, refusal
 
 POLICY = (
@@ -26,23 +25,15 @@ _HEADERS = Headers(
         "x-content-type-options": "nosniff",
     }
 ).raw
-_HOST = re.compile(r"\[(?P<address>[^\]]+)\](:\d+)?|(?P<name>[^:]+)(:\d+)?")
 _JSON = re.compile(r"application/([\w.-]+\+)?json\s*(;|$)", re.IGNORECASE)
 _TOO_LARGE = f"The request is over the limit of {MAX_BODY_BYTES // 10**6} MB. Send fewer notes at a time."
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
 
 
 @dataclass(frozen=True)
 class Guard:
     app: ASGIApp
-    token: str | None
-    open_paths: frozenset[str]  # these need no token
+    access: Access
+    public_paths: frozenset[str]  # these need no token
     say: Callable[[str], None]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -65,16 +56,7 @@ class Guard:
 
     def _admit(self, scope: Scope) -> None:
         headers = Headers(scope=scope)
-        if self.token is None:
-            # A web site can point its own name at loopback, and so reach us through a visitor's browser.
-            host = _HOST.fullmatch(headers.get("host", ""))
-            if not (host and is_loopback(host["address"] or host["name"])):
-                raise HTTPException(400, "Without NOSOS_TOKEN, this server answers only to localhost.")
-        elif scope["path"] not in self.open_paths:
-            scheme, _, given = headers.get("authorization", "").partition(" ")
-            if scheme.lower() != "bearer" or not hmac.compare_digest(given.encode(), self.token.encode()):
-                message = "Send the server's token in the header Authorization: Bearer TOKEN."
-                raise HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
+        self.access.admit(scope["path"], headers, is_public=scope["path"] in self.public_paths)
         if int(headers.get("content-length", 0)) > MAX_BODY_BYTES:
             raise HTTPException(413, _TOO_LARGE)
         # Another site's page can post a form here, but not JSON.

@@ -1,5 +1,6 @@
 """From an address to a running server."""
 
+import asyncio.constants
 import gc
 import re
 import socket
@@ -13,28 +14,30 @@ import uvicorn
 from fastapi import FastAPI
 
 from nosos.runtime.errors import NososError
+from nosos.server.access import Access, is_loopback
 from nosos.server.app import create_app
-from nosos.server.guard import is_loopback
+from nosos.server.connection import PATIENCE_SECONDS, Connection
 from nosos.server.served import Follower
 
 SHORTEST_TOKEN = 16
+SHUTDOWN_SECONDS = 5  # for the requests in hand, once the server is told to stop
 
 
 def serve(
     path: Path,
     host: str,
     port: int,
-    token: str | None,
+    access: Access,
     certificate: Path | None,
     key: Path | None,
     say: Callable[[str], None],
 ) -> None:
     """Returns when the server is interrupted."""
     _check_certificate(certificate, key)
-    with _bound(host, port, token) as listener:
+    with _bound(host, port, access.token) as listener:
         say(f"Preparing {path} ...")
         follower = Follower(path, say)
-        config = configuration(create_app(follower, token, say), certificate, key)
+        config = configuration(create_app(follower, access, say), certificate, key)
         _keep_pauses_short()
         listener.listen(config.backlog)
         address, port = listener.getsockname()[:2]
@@ -47,9 +50,11 @@ def serve(
 
 
 def configuration(app: FastAPI, certificate: Path | None = None, key: Path | None = None) -> uvicorn.Config:
+    asyncio.constants.SSL_HANDSHAKE_TIMEOUT = PATIENCE_SECONDS  # uvicorn has no setting for it
     return uvicorn.Config(
         app,
-        http="h11",  # which bounds the size of headers
+        http=Connection,
+        timeout_graceful_shutdown=SHUTDOWN_SECONDS,
         ws="none",
         lifespan="off",
         access_log=False,  # a note could be in a query string

@@ -13,6 +13,7 @@ from nosos.runtime.structs import json_lines
 MAX_BODY_BYTES = 10_000_000
 MAX_NOTES = 1_000
 MAX_EXPLAINED = 50_000_000  # characters times diseases: memory grows with both
+_CHARACTERS_PER_NOTE = 500  # what a note costs beside its text
 
 Assertion = Annotated[str, Field(json_schema_extra={"enum": list(ASSERTIONS)})]
 
@@ -48,10 +49,19 @@ class Notes(BaseModel):
     def texts(self) -> list[str]:
         return [note.text for note in self.notes]
 
+    @property
+    def size(self) -> int:
+        """How much work it is, in characters."""
+        return sum(len(note.text) + _CHARACTERS_PER_NOTE for note in self.notes)
+
 
 class Question(Notes):
     top: int = Field(3, ge=1, description="How many diseases to suggest.")
     explain: bool = Field(False, description="Add the words for and against each.")
+
+    @property
+    def size(self) -> int:
+        return super().size * (1 + min(self.top, 1000) // 10 if self.explain else 1)
 
     @property
     def is_quick(self) -> bool:

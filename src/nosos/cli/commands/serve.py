@@ -21,10 +21,23 @@ def serve(
         Path | None, Option(metavar="FILE", help="Serve HTTPS with this PEM file.")
     ] = None,
     key: Annotated[Path | None, Option(metavar="FILE", help="The certificate's private key.")] = None,
+    jwks: Annotated[
+        Path | None, Option(metavar="FILE", help="Accept CDS Hooks calls that these public keys have signed.")
+    ] = None,
+    public_url: Annotated[
+        str | None, Option(metavar="URL", help="With --jwks: the server's address, if a proxy changes it.")
+    ] = None,
+    allow_origin: Annotated[
+        list[str] | None, Option(metavar="URL", help="Let this web site's pages call the server. Repeatable.")
+    ] = None,
 ) -> None:
     """Serve a page, a JSON API and CDS Hooks, and move to the new model whenever MODEL changes."""
     os.environ["HF_HUB_OFFLINE"] = "1"  # a server fetches nothing, not even a model's encoder
     with needs_extra("server", "nosos serve"):
         from nosos.server import listening
+        from nosos.server.access import Access, origin_of
+        from nosos.server.client_keys import ClientKeys
 
-    listening.serve(model_file, host, port, os.environ.get("NOSOS_TOKEN") or None, certificate, key, say)
+    token, origins = os.environ.get("NOSOS_TOKEN") or None, tuple(map(origin_of, allow_origin or ()))
+    access = Access(token, ClientKeys(jwks) if jwks else None, public_url, origins)
+    listening.serve(model_file, host, port, access, certificate, key, say)
