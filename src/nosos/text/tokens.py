@@ -25,6 +25,7 @@ class Tokens(NamedTuple):
     starts: Array
     ends: Array
     stems: Array  # the keys of a word's first 4 and first 6 letters, or 0 where it is shorter
+    capitals: Array  # whether folding changes the first character, as it does a capital letter
     bounds: Array
 
 
@@ -44,12 +45,13 @@ def chain_keys(first: int, second: int) -> int:
 @kernel
 def _scan(
     codes: Array, lengths: Array, kind_of: Array, folded: Array
-) -> tuple[Array, Array, Array, Array, Array, Array]:
+) -> tuple[Array, Array, Array, Array, Array, Array, Array]:
     keys = np.empty(len(codes), np.int64)
     kinds = np.empty(len(codes), np.uint8)
     starts = np.empty(len(codes), np.int32)
     ends = np.empty(len(codes), np.int32)
     stems = np.empty((len(codes), 2), np.int64)
+    capitals = np.empty(len(codes), np.bool_)
     bounds = np.zeros(len(lengths) + 1, np.int64)
     token, origin = -1, 0
     for note in range(len(lengths)):
@@ -70,7 +72,7 @@ def _scan(
                 continue
             if kind != previous or (kind != WORD and kind != NUMBER):
                 token += 1
-                kinds[token], starts[token] = kind, offset
+                kinds[token], starts[token], capitals[token] = kind, offset, folded[code] != code
                 stems[token, 0] = stems[token, 1] = key = letters = 0
             form = 10 if kind == LINE_BREAK else folded[code]
             while form:
@@ -85,4 +87,4 @@ def _scan(
         origin += lengths[note]
         bounds[note + 1] = token + 1
     count = token + 1
-    return keys[:count], kinds[:count], starts[:count], ends[:count], stems[:count], bounds
+    return keys[:count], kinds[:count], starts[:count], ends[:count], stems[:count], capitals[:count], bounds
