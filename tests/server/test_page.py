@@ -7,12 +7,13 @@ import shutil
 from copy import copy
 
 import pytest
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
 import nosos
 from nosos.entities.entity import ASSERTIONS
 from nosos.model.inference.abstention import REASONS
-from nosos.server.served import PAGE
+from nosos.server.app import PAGE
 
 QUIET = "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync"  # noqa: E501
 MARKUP = "<script>alert(1)</script>"
@@ -53,6 +54,18 @@ def submit(page, note):
     page.fill("#text", note)
     page.click("#suggest")
     expect(page.locator("#findings")).to_be_visible()
+
+
+def assert_accessible(page):
+    violations = Axe().run(page).response["violations"]
+    assert [(one["id"], node["html"]) for one in violations for node in one["nodes"]] == []
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def swap(server, model):
+    model.save(server.path)
+    server.follower.check()
+    server.follower.check()
 
 
 def marks(page):
@@ -107,9 +120,9 @@ def test_in_chinese_on_a_phone(visit, server, model):
     expect(page.locator("#ranking-title")).to_have_text("Differential")
     expect(page.locator(".name").first).to_have_text("阑尾炎")
     page.click("text=What the model knows")
-    expect(page.locator("#diseases tbody tr")).to_have_count(len(model.diseases))
+    expect(page.locator("#diseases li")).to_have_count(len(model.diseases))
     expect(page.locator("#stages li")).to_have_count(3)
-    assert page.evaluate("document.documentElement.scrollWidth") == 320
+    assert_accessible(page)
 
 
 def test_markup_in_a_note_and_in_a_label_stays_text(visit, server):
@@ -142,6 +155,114 @@ def test_doubt_is_stated(visit, server):
     page.click("#language")
     expect(page.locator("#doubt")).to_contain_text(re.compile("无法给出建议.*另一种语言"))
     expect(page.locator(".name, mark")).to_have_count(0)
+
+
+def test_examples_suit_the_model_or_are_absent(visit, serve, small, model):
+    server = serve(small)
+    page = visit(server, "zh-CN")
+    expect(page.locator("#scope")).to_contain_text("2")
+    expect(page.locator("#examples button")).to_have_count(0)
+    swap(server, model)
+    page.reload()
+    page.click("text=示例 1")
+    page.click("#suggest")
+    expect(page.locator(".name").first).to_have_text("心力衰竭")
+
+
+def test_a_denied_finding_is_set_apart_in_the_note(visit, server):
+    submit(page := visit(server), "Cough, fever and green sputum. No wheeze.")
+    expect(page.locator("#marked s")).to_have_text(["wheeze"])
+    expect(page.locator("#marked s")).to_have_css("text-decoration-line", "line-through")
+    assert_accessible(page)
+
+
+def test_a_cleared_note_can_be_brought_back(visit, server):
+    submit(page := visit(server), "Wheeze at night.")
+    page.click("#clear")
+    expect(page.locator("#text")).to_have_value("")
+    page.click("text=Bring back the last note")
+    expect(page.locator("#text")).to_have_value("Wheeze at night.")
+
+
+@pytest.mark.parametrize("width", [1280, 390])
+def test_chips_lead_to_their_marks_and_a_new_note_starts_at_its_top(visit, server, width):
+    page, filler = visit(server, width=width), ".\n" * 150
+    submit(page, filler + "Wheeze at night, relieved by an inhaler.")
+    chip = page.locator(".diagnosis button.chip").first
+    mark = page.locator("mark", has_text=chip.locator("bdi").text_content()).first
+    expect(mark).not_to_be_in_viewport()
+    chip.click()
+    expect(mark).to_be_in_viewport()
+    page.click("#clear")
+    submit(page, "Hot swollen toe." + filler)
+    assert page.evaluate("marked.scrollTop + scrollY") == 0
+
+
+def test_a_slow_a_hanging_and_a_failing_server(visit, server):
+    page, held = visit(server), []
+    page.clock.install()
+    page.route("**/v1/diagnose", lambda route: held.append(route))
+
+    def ask():
+        page.click("#suggest")
+        while not held:
+            page.wait_for_timeout(10)
+        expect(page.locator("#working")).to_have_text("Working…")
+        expect(page.locator("#trouble")).to_be_hidden()
+        return held.pop()
+
+    page.fill("#text", "Wheeze at night.")
+    hanging = ask()
+    page.clock.fast_forward(21_000)
+    expect(page.locator("#trouble")).to_contain_text("has not answered")
+    hanging.abort()
+    for status, message in (500, "could not answer"), (503, "busy"), (502, "could not answer"):
+        ask().fulfill(status=status, body="<h1>A proxy's page</h1>")
+        expect(page.locator("#trouble")).to_contain_text(message)
+        expect(page.locator("#working")).to_be_hidden()
+    ask().continue_()
+    expect(page.locator(".name").first).to_have_text("Asthma")
+    expect(page.locator("#working")).to_be_hidden()
+
+
+def test_nothing_stale_is_left_standing(visit, serve, small):
+    page = visit(server := serve(small))
+    page.evaluate("text.value = 'a\\n'.padEnd(1_000_001); text.hidden = true")  # drawing it would be slow
+    page.click("#suggest")
+    expect(page.locator("#trouble")).to_contain_text("too long")
+    page.evaluate("text.value = 'a'; text.hidden = false")
+    page.fill("#text", "")
+    expect(page.locator("#trouble")).to_be_hidden()
+
+    submit(page, "wheeze at night")
+    expect(page.locator(".name").first).to_have_text("Asthma")
+    other = nosos.Model()
+    other.learn(["wheeze at night", "burning rash"], ["Bronchiolitis", "Zoster"])
+    swap(server, other)
+    page.click("text=What the model knows")
+    expect(page.locator("#diseases")).to_contain_text("Zoster")
+    page.go_back()
+    expect(page.locator(".name")).to_have_text(["Bronchiolitis", "Zoster"])
+    expect(page.locator("#changed")).to_be_visible()
+
+
+def test_chinese_typed_through_an_input_method(visit, server):
+    page, asked = visit(server, "zh-CN"), []
+    page.on("request", lambda request: "diagnose" in request.url and asked.append(request.post_data_json))
+    keyboard = page.context.new_cdp_session(page)
+    expect(page.locator("#examples button")).to_have_count(2)
+    for pinyin, word in ("zhuanyixing", "转移性"), ("youxiafutong", "右下腹痛"):
+        for end in (1, len(pinyin)):
+            keyboard.send(
+                "Input.imeSetComposition", {"text": pinyin[:end], "selectionStart": end, "selectionEnd": end}
+            )
+        keyboard.send(
+            "Input.dispatchKeyEvent", {"type": "rawKeyDown", "key": "Enter", "modifiers": 2}
+        )  # Ctrl
+        keyboard.send("Input.insertText", {"text": word})
+    page.keyboard.press("Control+Enter")
+    expect(page.locator(".name").first).to_have_text("阑尾炎")
+    assert [body["notes"][0]["text"] for body in asked] == ["转移性右下腹痛"]
 
 
 def test_a_token_a_calibrated_model_and_a_lost_server(visit, serve, model, english):
@@ -189,6 +310,21 @@ def test_a_topic_model_shows_its_topics(visit, serve, english):
     words = server.client.get("/v1/topics").json()["topics"][0]["words"]
     expect(page.locator("#topics article")).to_have_count(4)
     expect(page.locator(".words bdi").first).to_have_text(words[0])
+    expect(page.locator("#topics h3").first).to_have_text("Topic 1")
+    expect(page.locator("#model-view")).not_to_contain_text(re.compile("lda|held-out"))
+
+
+def test_long_lists_of_diseases_can_be_opened_and_searched(visit, serve):
+    model = nosos.Model()
+    model.learn([f"rash {number}" for number in range(60)], [f"Disease {number}" for number in range(60)])
+    page = visit(serve(model))
+    page.click("text=What the model knows")
+    page.click("text=Show 48 more")
+    expect(page.locator("#stages .chip")).to_have_count(60)
+    page.click("text=Show 10 more")
+    expect(page.locator("#diseases li")).to_have_count(60)
+    page.get_by_label("Find a disease").fill("ease 59")
+    expect(page.locator("#diseases li")).to_have_count(1)
 
 
 def test_every_phrase_is_in_both_languages():

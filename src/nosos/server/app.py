@@ -1,6 +1,7 @@
 """The routes. Each is a thin layer on `Model`."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
@@ -9,15 +10,17 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 
 from nosos import __version__
+from nosos.methods.topics.knowledge import HasTopics
 from nosos.model import Model
 from nosos.runtime.errors import NososError
 from nosos.server import cds_hooks, shapes
 from nosos.server.access import Access
 from nosos.server.guard import Guard
-from nosos.server.served import PAGE, Follower
+from nosos.server.served import Follower, Served
 from nosos.server.shapes import Json, refusal
 from nosos.server.workers import Workers
 
+PAGE = Path(__file__).with_name("page")
 _MEDIA = {
     ".css": "text/css",
     ".html": "text/html",
@@ -69,14 +72,19 @@ def create_app(follower: Follower, access: Access, say: Callable[[str], None]) -
     @app.get("/v1/model", response_model=shapes.Facts)
     async def model() -> Json:
         """What `nosos info --json` prints, without the names of files."""
-        return Json(follower.served.facts)
+        return await on_a_thread(lambda: follower.served.facts)
 
     @app.get("/v1/topics", response_model=dict[str, Any])
     async def topics() -> Json:
         """What `nosos topics --json` prints."""
-        if (found := follower.served.topics) is None:
+        if not isinstance((served := follower.served).model.learner, HasTopics):
             raise HTTPException(404, "This model has no topics. Learn one with --method entm.")
-        return await on_a_thread(lambda: found)
+        return await on_a_thread(lambda: served.topics)
+
+    @app.get("/v1/service", response_model=shapes.Service)
+    async def service() -> Json:
+        """What a client can do with the present model."""
+        return await on_a_thread(lambda: _service(follower.served, learns=False))
 
     @app.get("/healthz", response_model=shapes.Health)
     async def health() -> Json:
@@ -121,6 +129,16 @@ def _diagnoses(model: Model, question: shapes.Question) -> list[dict[str, Any]]:
 def _entities(model: Model, notes: shapes.Notes) -> list[dict[str, Any]]:
     found = zip(notes.ids, model.reader.entities(notes.texts), strict=True)
     return [{"id": id, "entities": own} for id, own in found]
+
+
+def _service(served: Served, learns: bool) -> dict[str, Any]:
+    return {
+        "version": served.version,
+        "fields": served.fields,
+        "examples": served.examples,
+        "has_profiles": False,
+        "learns": learns,
+    }
 
 
 def _add_page(app: FastAPI) -> list[str]:

@@ -1,40 +1,51 @@
 """The model that is being served, which follows its file."""
 
-import json
+import secrets
 import threading
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-from nosos.entities.mentions import names_a_term
+from nosos.methods.protocol import Coder
 from nosos.methods.topics.knowledge import HasTopics, knowledge_of
 from nosos.model import Model, load
-from nosos.notes.batch import Records
+from nosos.notes import Records
 from nosos.runtime.compiled import always_compile
 from nosos.runtime.errors import NososError
+from nosos.server import examples
 
-PAGE = Path(__file__).with_name("page")
 POLL_SECONDS = 0.2
 
 
-@dataclass(frozen=True)
 class Served:
-    """A model that is wholly in memory and has shown that it can answer."""
+    """A model that is wholly in memory, and what the routes tell of it."""
 
-    model: Model
-    facts: dict[str, Any]
-    topics: dict[str, Any] | None
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.version = secrets.token_hex(8)
+        self.fields = model.learner.field_names() if isinstance(model.learner, Coder) else []
 
     @classmethod
     def load(cls, path: Path) -> Self:
         # Reading every tensor now checks them all, and lets go of a file that may be written over.
         model = load(path, whole=True)
         _warm_up(model)
-        topics = knowledge_of(model).as_json() if isinstance(model.learner, HasTopics) else None
-        return cls(model, {**_without_paths(model.info()), "has_topics": topics is not None}, topics)
+        return cls(model)
+
+    @cached_property
+    def facts(self) -> dict[str, Any]:
+        return {**_without_paths(self.model.info()), "has_topics": isinstance(self.model.learner, HasTopics)}
+
+    @cached_property
+    def topics(self) -> dict[str, Any]:
+        return knowledge_of(self.model).as_json()
+
+    @cached_property
+    def examples(self) -> list[str]:
+        return examples.suitable_examples(self.model)
 
 
 class Follower:
@@ -91,13 +102,9 @@ def _version(path: Path) -> tuple[int, ...] | None:
 def _warm_up(model: Model) -> None:
     """Build and compile all that a request could need, so that none has to wait for it."""
     always_compile()
-    examples = json.loads((PAGE / "examples.json").read_bytes())
-    for note in (notes[0] for notes in examples.values()):
-        model.diagnose(note, explain=True)
-        model.learner.explain(
-            Records([note]), [0]
-        )  # which `diagnose` skips if the model does not know the language
-        names_a_term(model.reader, [note])
+    model.diagnose(examples.NOTES, explain=True)
+    # `diagnose` explains nothing if the model knows neither language.
+    model.learner.explain(Records(examples.NOTES[:1]), [0])
 
 
 def _without_paths(info: dict[str, Any]) -> dict[str, Any]:

@@ -147,6 +147,14 @@ class Facts(BaseModel):
     has_topics: bool
 
 
+class Service(BaseModel):
+    version: str = Field(description="Changes whenever the model does.")
+    fields: list[str] = Field(description="The fields that the model has learned, such as age and sex.")
+    examples: list[str] = Field(description="Model-written notes of diseases that the model knows.")
+    has_profiles: bool
+    learns: bool = Field(description="Whether the server takes feedback.")
+
+
 class Health(BaseModel):
     status: str
     up_to_date: bool = Field(description="False while the model file is broken or gone.")

@@ -1,16 +1,19 @@
 // What the model knows: its diseases, its stages and its topics.
 
-import { bar, byId, fill, make } from "./elements.js";
+import { bar, byId, disclosure, diseaseName, fill, make } from "./elements.js";
 import { say } from "./language.js";
+import { profile } from "./profile.js";
 
 const MOST_NAMED = 12;
+const MOST_LISTED = 50;
 const number = (value) => value.toLocaleString("en");
 
-export function showKnowledge(model, topics) {
+/** `profileOf` fetches a disease's profile, if the model has any. */
+export function showKnowledge(model, topics, profileOf) {
   fill(
     byId("model-view"),
     overview(model),
-    panel("diseases", diseases(model.diseases)),
+    panel("diseases", diseases(model.diseases, profileOf)),
     panel("stages", make("ol", model.stages.map(stage))),
     topics && panel("topics", make("div.topics", topics.topics.map((one) => topic(one, topics.findings)))),
   );
@@ -27,22 +30,37 @@ function overview(model) {
     notesLearned: number(model.notes),
     stages: number(model.stages.length),
     notesKept: number(model.notes_kept),
-    method: model.method,
+    method: say(`method.${model.has_topics ? "topics" : model.method === "closed-form" ? "words" : "neural"}`),
   };
   const entries = Object.entries(figures);
   return make("dl.overview.panel", entries.map(([name, value]) => make("div", make("dt", say(name)), make("dd", value))));
 }
 
-function diseases(known) {
+function diseases(known, profileOf) {
   const ranked = [...known].sort((one, other) => other.notes - one.notes);
-  const row = ({ label, notes }) =>
-    make("tr", make("td", make("bdi", label)), make("td", bar(notes / ranked[0].notes)), make("td", number(notes)));
-  const header = make("tr", make("th", say("disease")), make("td"), make("th", say("notes")));
-  return make("table", make("thead", header), make("tbody", ranked.map(row)));
+  const row = (disease) => {
+    const count = make("span.faint", say("stageNotes", { count: disease.notes }));
+    const line = make("span.disease", make("span", diseaseName(disease)), bar(disease.notes / ranked[0].notes), count);
+    return make("li", profileOf ? disclosure(line, async () => profile(await profileOf(disease.label))) : line);
+  };
+  const list = make("div");
+  const search = Object.assign(make("input"), { type: "search", placeholder: say("find"), ariaLabel: say("find") });
+  search.oninput = () => {
+    const matches = ({ label, title = "" }) => `${label} ${title}`.toLowerCase().includes(search.value.toLowerCase());
+    fill(list, abridged(ranked.filter(matches), MOST_LISTED, (some) => make("ul", some.map(row))));
+  };
+  search.oninput();
+  return [known.length > MOST_NAMED && search, list];
+}
+
+/** The first few items, and the rest behind a line that opens. */
+function abridged(items, most, draw) {
+  const rest = items.slice(most);
+  return [draw(items.slice(0, most)), rest.length > 0 && disclosure(say("more", { count: rest.length }), () => draw(rest))];
 }
 
 function stage({ stage, date, notes, diseases, new_diseases: added }) {
-  const [known, unnamed] = [diseases.length - added.length, added.length - MOST_NAMED];
+  const known = diseases.length - added.length;
   const summary = [
     say("stageNotes", { count: notes }),
     added.length > 0 && say("stageNew", { count: added.length }),
@@ -52,11 +70,7 @@ function stage({ stage, date, notes, diseases, new_diseases: added }) {
     "li",
     make("div.heading", make("h3", say("stage", { number: stage })), make("time.faint", date)),
     make("p.faint", summary.filter(Boolean).join(" · ")),
-    make(
-      "div.row",
-      added.slice(0, MOST_NAMED).map((label) => make("bdi.chip", label)),
-      unnamed > 0 && make("span.faint", say("more", { count: unnamed })),
-    ),
+    abridged(added, MOST_NAMED, (labels) => make("div.row", labels.map((label) => make("bdi.chip", label)))),
   );
 }
 
@@ -67,7 +81,7 @@ function topic({ id, words, share }, findings) {
   const size = make("span.faint", say("topicShare", { share: Math.round(100 * share) }));
   return make(
     "article",
-    make("div.heading", make("h3", say("topic", { number: id })), size),
+    make("div.heading", make("h3", say("topic", { number: id + 1 })), size),
     make("p.words", words.slice(0, 10).map((word) => [make("bdi", word), " "])),
     confirmed.length ? make("ul", confirmed.map(link)) : make("p.faint", say("noLink")),
   );

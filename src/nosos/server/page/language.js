@@ -13,11 +13,17 @@ export function say(key, values = {}) {
 /** A sentence that the server gave in English. */
 export const translated = (sentence) => words[`reasons.${language}`]?.[sentence] ?? sentence;
 
+/** Usual fields and their values have words in both languages. Any other is shown as the model names it. */
+export const fieldName = (field) => say(`field.${field}`) ?? field;
+export const fieldValue = (value) => say(`value.${value}`) ?? value;
+
 /** Rounding never claims certainty. */
 export function percent(share) {
   const whole = Math.round(100 * share);
   return whole < 1 ? "<1%" : whole > 99 ? ">99%" : `${whole}%`;
 }
+
+export const inChinese = () => language === "zh";
 
 export function switchLanguage() {
   language = language === "en" ? "zh" : "en";
