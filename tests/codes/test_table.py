@@ -41,7 +41,7 @@ def test_icd10cm_has_titles_terms_and_parents():
     assert table[table.parents[table.find("S72.001A")]].code == "S72.001"
     assert [table.at_level("S72.001A", level) for level in (3, 4, 7)] == ["S72", "S72.0", "S72.001A"]
     assert table.find("1") is None
-    assert sum(tensor.nbytes for tensor in table.state().tensors.values()) < 4_000_000
+    assert sum(tensor.nbytes for tensor in table.state().tensors.values()) < 5_000_000
 
 
 @pytest.mark.parametrize(
@@ -75,6 +75,25 @@ def test_parents_follow_from_the_codes(chinese):
     labels = ["伤寒并发脑膜炎", "高血压病", "癌", "感冒", "A01.09", "K35.80"]
     assert [chinese.at_level(label, 3) for label in labels] == ["A01", "I10", "癌", "感冒", "A01", "K35"]
     assert chinese[chinese.nearest("A01.09")].code == "A01.0"
+
+
+def test_only_codes_of_the_level_with_a_name_of_their_own_are_suggested(chinese):
+    def suggested(table):
+        return {entry.code for entry, may in zip(table, table.suggestible, strict=True) if may}
+
+    assert suggested(chinese) == {entry.code for entry in chinese} - {"A01.0"}
+    assert suggested(chinese.with_level(4)) == {"A01", "A01.0", "I10", "M80", "M801000/3", "T10"}
+    assert chinese[chinese.with_level(3).counted_as[chinese.find("A01.003")]].code == "A01"
+    assert len(CodeTable.of([]).suggestible) == 0
+
+
+def test_icd10_codes_know_their_sex_and_other_codes_are_not_taken_for_them():
+    icd = CodeTable.of([Entry("C61", "Prostate cancer"), Entry("J45", "Asthma"), Entry("N89", "Vagina")])
+    assert [entry.sex for entry in icd] == ["male", "", "female"]
+    assert [entry.sex for entry in CodeTable.of([Entry("N89", "Migraine"), Entry("R96", "Asthma")])] == [
+        "",
+        "",
+    ]
 
 
 def test_a_table_of_full_codes_gains_their_categories():

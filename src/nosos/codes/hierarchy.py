@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Container, Iterable, Sequence
 
 import msgspec
+from msgspec.structs import replace
 
 from nosos.runtime.errors import NososError
 
@@ -20,6 +21,7 @@ class Entry(msgspec.Struct, frozen=True, gc=False, array_like=True):
     name: str  # empty for a parent that the table implies and does not list
     parent: str = ""
     terms: tuple[str, ...] = ()  # inclusion terms: other words for what the code covers
+    sex: str = ""  # "female" or "male", if only such patients can have it
 
 
 def stem(code: str) -> str:
@@ -52,7 +54,7 @@ def complete(entries: Iterable[Entry]) -> tuple[list[Entry], list[int]]:
         parents.setdefault(entry.code, "" if parent == entry.code else parent)
     entries += [Entry(code, "") for code in set(parents.values()) - stems.keys() - {""}]
     entries.sort(key=lambda entry: entry.code)
-    entries = [Entry(e.code, e.name, parents.get(e.code, ""), e.terms) for e in entries]
+    entries = [replace(entry, parent=parents.get(entry.code, "")) for entry in entries]
     rows = {entry.code: row for row, entry in reversed(list(enumerate(entries)))}
     return entries, [rows.get(entry.parent, -1) for entry in entries]
 

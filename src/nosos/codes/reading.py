@@ -25,7 +25,9 @@ _COLUMNS = {
         название 名称 名稱 诊断名称 疾病名称""",
     "parent": "parent parentcode 上级编码 父编码",
     "terms": "terms synonyms inclusionterms 别名 同义词",
+    "sex": "sex gender 性别",
 }
+_SEXES = {"f": "female", "female": "female", "女": "female", "m": "male", "male": "male", "男": "male"}
 _BETWEEN_TERMS = re.compile(r"[|;；\n]")
 
 
@@ -67,12 +69,13 @@ def _entries(file: File) -> Iterator[Entry]:
         raise NososError(f"{file.name} is no code table. It needs a header with the columns code and name.")
     seen: set[tuple[str, str]] = set()
     for cells in table.rows(Counter()):
-        code, name, parent, terms = ("" if place is None else cells[place].strip() for place in places)
+        code, name, parent, terms, sex = ("" if place is None else cells[place].strip() for place in places)
         name = " ".join(name.split())
         if code and (code, name.casefold()) not in seen:
             seen.add((code, name.casefold()))
             if len(seen) > MAX_CODES:
                 raise NososError(f"{file.name} is over the limit of {MAX_CODES:,} codes. Keep fewer.")
-            yield Entry(code, name, parent, tuple(filter(None, map(str.strip, _BETWEEN_TERMS.split(terms)))))
+            listed = tuple(filter(None, map(str.strip, _BETWEEN_TERMS.split(terms))))
+            yield Entry(code, name, parent, listed, _SEXES.get(plain(sex), ""))
     if not seen:
         raise NososError(f"{file.name} holds no codes. Give a table with a code and a name in each row.")

@@ -10,10 +10,12 @@ import numpy as np
 from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
 
 from nosos.codes.hierarchy import CATEGORY_LENGTH, Entry, complete, depths, stem, truncated
+from nosos.codes.sexes import with_sexes
 from nosos.notes.labels import disease_key
 from nosos.runtime.arrays import Array, State
 
 _BLOCK = 128  # entries that are compressed together
+_DEEPEST = 254
 _ROW_BITS = 20  # an item of the index is a spelling's hash, with the row in these lowest bits
 _ROW_MASK = (1 << _ROW_BITS) - 1
 _CODE_THEN_NAME = re.compile(r"([!-~]+?)[\s:：,-]*((?<=\s).+|[^\x00-\x7f].*)", re.DOTALL)
@@ -36,20 +38,30 @@ class CodeTable:
     @classmethod
     def of(cls, given: Iterable[Entry], name: str = "") -> Self:
         entries, parents = complete(given)
+        entries, depth = with_sexes(entries), depths(entries, parents)
         encoded = [msgspec.json.encode(entries[at : at + _BLOCK]) for at in range(0, len(entries), _BLOCK)]
         blocks = [zlib.compress(block) for block in encoded]
         nested = [stem(entry.code).startswith(stem(entry.parent)) for entry in entries if entry.parent]
+        codes_nest = 2 * sum(nested) >= len(nested)
+        levels = np.minimum(list(map(_length, entries)) if codes_nest else depth, _DEEPEST).astype(np.uint8)
+        index, namesakes = _index(entries, depth)
+        # The level from which an entry's name means another entry. With no name, it is 0.
+        shadowed_from = levels[namesakes] * (namesakes >= 0)
+        shadowed_from[namesakes == np.arange(len(entries))] = _DEEPEST + 1
         facts = {
             "name": name,
             "digest": xxh3_128_hexdigest(b"".join(encoded)),
             "size": len(entries),
-            "codes_nest": 2 * sum(nested) >= len(nested),
+            "codes_nest": codes_nest,
+            "level": None,
         }
         tensors = {
             "entries": np.frombuffer(b"".join(blocks), np.uint8),
             "offsets": np.cumsum([0, *map(len, blocks)]),
             "parents": np.array(parents, np.int32),
-            "index": _index(entries, depths(entries, parents)),
+            "index": index,
+            "levels": levels,
+            "shadowed_from": shadowed_from,
         }
         return cls(State(facts, tensors))
 
@@ -86,6 +98,29 @@ class CodeTable:
     def parents(self) -> Array:
         """The row of each entry's parent, or -1."""
         return self._state.tensors["parents"]
+
+    @property
+    def suggestible(self) -> Array:
+        """Whether each row may be suggested with no learned note: within the level, with its own name."""
+        level, tensors = self._level, self._state.tensors
+        within: Array = (tensors["levels"] <= level) & (tensors["shadowed_from"] > level)
+        return within
+
+    @property
+    def counted_as(self) -> Array:
+        """Each row's nearest ancestor within the level, which its name and terms describe too, or itself."""
+        levels, rows = self._state.tensors["levels"], np.arange(len(self))
+        while (too_deep := (levels[rows] > self._level) & (self.parents[rows] >= 0)).any():
+            rows[too_deep] = self.parents[rows[too_deep]]
+        return rows
+
+    @property
+    def _level(self) -> int:
+        return min(self._state.facts["level"] or _DEEPEST, _DEEPEST)
+
+    def with_level(self, level: int | None) -> Self:
+        """The same table for a model that learns codes at this level, and so suggests no deeper ones."""
+        return type(self)(State(self._state.facts | {"level": level}, self._state.tensors))
 
     def find(self, label: str) -> int | None:
         """The row of a key, a code in any usual spelling, a name, or a code beside a name.
@@ -124,7 +159,7 @@ class CodeTable:
     def key_of(self, row: int) -> str:
         entry = self[row]
         own = disease_key(entry.code)
-        return own if self._lookup(own) == row else _key_among_namesakes(entry)
+        return own if self._lookup(own) == row else _key_with_name(entry)
 
     def at_level(self, label: str, level: int) -> str:
         """The code of a label's ancestor, or the label itself if it is no deeper than `level`.
@@ -139,16 +174,14 @@ class CodeTable:
                 return label
             code = truncated(f"{coded[2][:CATEGORY_LENGTH]}.{coded[2][CATEGORY_LENGTH:]}".upper(), level)
             return self._as_listed(f"ICD9:{code}" if coded[1] == "icd9:" else code)
+        if self._state.tensors["levels"][row] <= level:
+            return label
         if not self._state.facts["codes_nest"]:
             path = [row]
             while (parent := int(self.parents[path[-1]])) >= 0:
                 path.append(parent)
-            return self[path[-level]].code if level < len(path) else label
-        entry = self[row]
-        code = truncated(stem(entry.code), level)
-        if code == stem(entry.code) or (not entry.parent and level >= CATEGORY_LENGTH):
-            return label
-        return self._as_listed(code.upper())
+            return self[path[-level]].code
+        return self._as_listed(truncated(stem(self[row].code), level).upper())
 
     def _as_listed(self, code: str) -> str:
         row = self.find(code)
@@ -185,7 +218,7 @@ def _bare(code: str) -> str:
     return disease_key(stem(code).replace(".", ""))
 
 
-def _key_among_namesakes(entry: Entry) -> str:
+def _key_with_name(entry: Entry) -> str:
     return f"{disease_key(entry.code)} = {' '.join(entry.name.casefold().split())}"
 
 
@@ -193,14 +226,23 @@ def _hashed(spelling: str) -> int:
     return xxh3_64_intdigest(spelling.encode(errors="replace")) & ~_ROW_MASK
 
 
-def _index(entries: list[Entry], depth: list[int]) -> Array:
+def _length(entry: Entry) -> int:
+    """The lowest level at which a code is not cut short."""
+    length = len(stem(entry.code).replace(".", ""))
+    return length if entry.parent else min(length, CATEGORY_LENGTH)
+
+
+def _index(entries: list[Entry], depth: list[int]) -> tuple[Array, Array]:
+    """The sorted index, and the row that each entry's name means, or -1."""
     rows: dict[str, int] = {}
     for row, entry in enumerate(entries):
         if rows.setdefault(disease_key(entry.code), row) != row:
-            rows[_key_among_namesakes(entry)] = row
+            rows[_key_with_name(entry)] = row
     for row, entry in enumerate(entries):
         rows.setdefault(_bare(entry.code), row)
+    rows[""] = -1
+    namesakes = np.empty(len(entries), np.intp)
     for row in sorted(range(len(entries)), key=lambda row: -depth[row]):
-        rows.setdefault(disease_key(entries[row].name), row)
-    rows.pop("", None)
-    return np.sort(np.array([_hashed(spelling) | row for spelling, row in rows.items()], np.uint64))
+        namesakes[row] = rows.setdefault(disease_key(entries[row].name), row)
+    items = [_hashed(spelling) | row for spelling, row in rows.items() if spelling]
+    return np.sort(np.array(items, np.uint64)), namesakes
