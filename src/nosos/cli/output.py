@@ -6,7 +6,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -14,12 +14,13 @@ from nosos.runtime.errors import NososError
 from nosos.runtime.files import replacing
 from nosos.runtime.progress import watcher
 from nosos.runtime.structs import json_lines
+from nosos.runtime.workbook import write_workbook
 
 # Control codes drive a terminal, and direction marks reorder the text around them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 _NUMBER = re.compile(r"[-+]?[\d,.]+%?( to .*)?")
-_NOT_WRITTEN = (".xlsx", ".xls", ".ods", ".parquet", ".tsv", ".gz", ".html", ".pdf", ".docx")
+_NOT_WRITTEN = (".xls", ".ods", ".parquet", ".tsv", ".gz", ".html", ".pdf", ".docx")
 STANDARD_OUTPUT = Path("-")
 
 
@@ -79,11 +80,17 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 
 
 def chosen_format(given: str | None, output: Path | None) -> str:
+    if output and output.suffix.lower() == ".xlsx":
+        if given == "jsonl":
+            raise NososError("A workbook cannot hold JSON lines. Leave out --format, or name a .jsonl file.")
+        return "xlsx"
     if given:
         return given
     if output and output != STANDARD_OUTPUT:
         if output.suffix.lower() in _NOT_WRITTEN:
-            raise NososError(f"Results cannot be written as {output.suffix}. Name a .csv or a .jsonl file.")
+            raise NososError(
+                f"Results cannot be written as {output.suffix}. Name a .csv, .xlsx or .jsonl file."
+            )
         return {".csv": "csv", ".txt": "table"}.get(output.suffix.lower(), "jsonl")
     return "table" if sys.stdout.isatty() else "jsonl"
 
@@ -117,6 +124,8 @@ def results_stream(output: Path | None, format: str, *inputs: Path | str | None)
             watcher.set(None)  # lines that scroll by are their own progress bar
         yield sys.stdout
         return
+    if format == "xlsx":
+        raise NososError("These results cannot be written as .xlsx. Name a .csv or a .jsonl file.")
     refuse_to_overwrite(output, *inputs)
     # Excel reads UTF-8 only after a byte-order mark.
     encoding = "utf-8-sig" if format == "csv" else "utf-8"
@@ -125,3 +134,15 @@ def results_stream(output: Path | None, format: str, *inputs: Path | str | None)
         draft.open("w", encoding=encoding, errors="replace", newline="") as stream,
     ):
         yield stream
+
+
+def write_spreadsheet(
+    output: Path | None, header: Sequence[str], rows: Iterable[Sequence[object]], *inputs: Path | str | None
+) -> None:
+    """An Excel workbook if the file's name says so, and otherwise CSV."""
+    if output and output.suffix.lower() == ".xlsx":
+        refuse_to_overwrite(output, *inputs)
+        write_workbook(output, header, rows)
+    else:
+        with results_stream(output, "csv", *inputs) as stream:
+            write_csv(stream, chain([header], rows))
