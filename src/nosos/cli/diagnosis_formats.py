@@ -60,7 +60,8 @@ def _table_rows(id: str, result: "Result") -> Iterator[list[str]]:
 
 
 def _write_explained(stream: TextIO, id: str, note: str, result: "Result") -> None:
-    spans = result.diagnoses[0].evidence or [] if result.diagnoses else []
+    first = result.diagnoses[0].evidence or [] if result.diagnoses else []
+    spans = [span for span in first if hasattr(span, "start")]
     print(f"Note {printable(id)}: {_highlighted(note, spans, stream.isatty())}", file=stream)
     for rank, diagnosis in enumerate(result.diagnoses, 1):
         print(printable(f"  {rank}. {diagnosis.label}  {_percent(diagnosis)}"), file=stream)

@@ -15,6 +15,9 @@ class Calibration:
     threshold: float  # the least probability of a disease in the differential, which always has the first
     notes: int
 
+    def summary(self) -> dict[str, float]:
+        return {"coverage": self.coverage, "threshold": self.threshold, "notes": self.notes}
+
 
 def conformity(probabilities: Array, truth: Array) -> Array:
     """The highest threshold that keeps each note's true column, or -1 for a truth of -1, which none keeps."""

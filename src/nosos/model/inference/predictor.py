@@ -1,17 +1,22 @@
-"""From a note to its answer, in the same way for every method."""
+"""From a record to its answer, in the same way for every method."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from functools import cached_property
+from itertools import chain, pairwise
+from typing import TypeVar
 
 import numpy as np
 
+from nosos.codes import CodeTable
 from nosos.entities.reader import Reader
-from nosos.methods.protocol import Method
-from nosos.model.inference.abstention import NOTHING_TO_GO_ON, REASONS, doubts
+from nosos.methods.protocol import Clue, Coder, Method
+from nosos.model.inference.abstention import REASONS, doubts
+from nosos.model.inference.assessment import Assessment, Listing
 from nosos.model.inference.conformal import Calibration
 from nosos.model.inference.evidence import Phrasing
-from nosos.model.inference.results import Diagnosis, Result
+from nosos.model.inference.names import Names
+from nosos.model.inference.results import Diagnosis, FieldEvidence, LeftOut, Result
 from nosos.notes import Records
 from nosos.notes.sections import Sections
 from nosos.runtime.arrays import Array
@@ -19,50 +24,41 @@ from nosos.runtime.compiled import on_all_cores
 from nosos.runtime.errors import NososError
 from nosos.runtime.limits import check_note_lengths
 
+T = TypeVar("T")
+
 _CELLS_AT_ONCE = 1_000_000  # notes times diseases
 _BLOCKS_AT_ONCE = 2  # so that the Python work on one overlaps the compiled work on the other
 
 
-class Assessment(NamedTuple):
-    """Some notes, what the method read of them, and what it made of that."""
-
-    records: Records
-    read: Records
-    probabilities: Array
-    doubts: Array
-    sections_left_out: int
-
-    @property
-    def answered(self) -> Array:
-        return ~np.isin(self.doubts, NOTHING_TO_GO_ON)
-
-    def ranking(self, top: int) -> tuple[Array, Array]:
-        """The likeliest columns, and their probabilities as they are reported."""
-        if top > 8:
-            columns = np.argsort(-self.probabilities, axis=1, kind="stable")[:, :top]
-        else:  # a few passes beat a sort
-            rest, rows = self.probabilities.copy(), np.arange(len(self.records))
-            columns = np.empty((len(rest), min(top, rest.shape[1])), np.intp)
-            for place in columns.T:
-                place[:] = rest.argmax(axis=1)
-                rest[rows, place] = -1
-        shares = np.take_along_axis(self.probabilities, columns, axis=1).astype(float)
-        # With one disease known, the note either has it or not, and the model cannot tell.
-        return columns, shares.round(6) if self.probabilities.shape[1] > 1 else shares / 2
-
-
 @dataclass(frozen=True)
 class Predictor:
+    """`assess` scores records, and `results` turns what it found into answers."""
+
     learner: Method
     labels: list[str]
     sections: Sections
     reader: Reader
     lexicon_applies: bool
     calibration: Calibration | None
+    codes: CodeTable | None = None
 
     def __post_init__(self) -> None:
         if not self.labels:
             raise NososError("This model knows no disease yet. Teach it some notes first.")
+
+    @cached_property
+    def names(self) -> Names:
+        return Names(self.learner.diseases, self.labels, self.codes)
+
+    @cached_property
+    def several(self) -> bool:
+        """Whether answers select several diagnoses, each with a probability of its own."""
+        return isinstance(self.learner, Coder) and self.learner.gives_several()
+
+    @cached_property
+    def fields(self) -> list[str]:
+        """The fields that the model has learned from."""
+        return self.learner.field_names() if isinstance(self.learner, Coder) else []
 
     def assess(self, batches: Iterable[Records]) -> Iterator[Assessment]:
         """The next records are read, and the last ones written, while these are scored."""
@@ -72,46 +68,82 @@ class Predictor:
 
     def _assess_block(self, records: Records) -> Assessment:
         check_note_lengths(records.texts)
-        texts, left_out = self.sections.apply(records.texts)
+        texts, left_out = self.sections.keep(records.texts)
         prediction = self.learner.predict(read := replace(records, texts=texts))
         found = doubts(records.texts, texts, prediction, self.reader if self.lexicon_applies else None)
-        return Assessment(records, read, prediction.probabilities, found, left_out.total())
+        return Assessment(records, read, left_out, prediction, found)
 
     def truth(self, records: Records) -> Array:
-        """The column of each record's principal diagnosis, or -1 if the model never learned it."""
-        column = {disease: place for place, disease in enumerate(self.learner.diseases)}
-        return np.array([column.get(disease, -1) for disease in records.principal], np.intp)
+        """The column of each record's principal diagnosis, or -1 if the model cannot suggest it."""
+        return self.names.columns(records.principal)
+
+    def true_columns(self, records: Records) -> tuple[Array, Array]:
+        """The row and the column of every diagnosis, or of the principal ones if the model gives only one."""
+        if not self.several:
+            return np.arange(len(records)), self.truth(records)
+        diagnoses = records.diagnoses or []
+        rows = np.repeat(np.arange(len(diagnoses)), list(map(len, diagnoses)))
+        return rows, self.names.columns(chain.from_iterable(diagnoses))
 
     def differentials(self, assessment: Assessment) -> Array:
-        """Note by disease: whether it is in the differential. The likeliest always is."""
-        best = assessment.probabilities.max(axis=1, keepdims=True)
-        least = np.minimum(self.calibration.threshold, best) if self.calibration else best
-        members: Array = (assessment.probabilities >= least) & assessment.answered[:, None]
+        """Which candidates are in each note's differential. The likeliest and the selected always are."""
+        members = assessment.leading(1)
+        if self.calibration:
+            likely = assessment.candidates >= np.float64(self.calibration.threshold)
+            members |= likely & assessment.answered[:, None]
         return members
 
     def results(self, assessment: Assessment, top: int, explain: bool) -> list[Result]:
         if top < 1:
             raise NososError("top must be 1 or more.")
-        columns, shares = assessment.ranking(top)
-        labels, width = np.array(self.labels, object), columns.shape[1]
-        flat = list(map(Diagnosis, labels[columns].ravel().tolist(), shares.ravel().tolist()))
-        ranked = [flat[first : first + width] for first in range(0, len(flat), width)]
+        listing = assessment.suggestions(top)
         reasons = np.array(REASONS)[assessment.doubts].tolist()
-        results = list(map(Result, ranked, map(bool, reasons), reasons))
+        left_out: list[list[LeftOut] | None] = [None] * len(reasons)
+        for row, spans in assessment.left_out.items():
+            left_out[row] = [LeftOut(span.start, span.end, span.heading) for span in spans]
+        ranked = _by_note(self._diagnoses(listing), listing)
+        results = list(map(Result, ranked, map(bool, reasons), left_out, reasons))
         if self.calibration:
-            members = self.differentials(assessment)
-            for result, row, chosen in zip(results, assessment.probabilities, members, strict=True):
-                result.differential = labels[chosen][np.argsort(-row[chosen], kind="stable")].tolist()
-        for row in np.flatnonzero(~assessment.answered).tolist():
-            results[row].diagnoses = []
+            likely = assessment.listing(self.differentials(assessment))
+            for result, labels in zip(
+                results, _by_note(self.names.labels(likely.columns), likely), strict=True
+            ):
+                result.differential = labels
         if explain:
-            self._explain(assessment, columns, results)
+            self._explain(assessment, _by_note(listing.columns.tolist(), listing), results)
         return results
 
-    def _explain(self, assessment: Assessment, columns: Array, results: list[Result]) -> None:
+    def _diagnoses(self, listing: Listing) -> list[Diagnosis]:
+        labels, probabilities = self.names.labels(listing.columns), listing.probabilities.tolist()
+        diagnoses = list(map(Diagnosis, labels, probabilities))
+        if listing.selected is not None:
+            for diagnosis, selected in zip(diagnoses, listing.selected.tolist(), strict=True):
+                diagnosis.selected = selected
+        if self.codes is not None:
+            for diagnosis, column in zip(diagnoses, listing.columns.tolist(), strict=True):
+                _, diagnosis.code, diagnosis.title, diagnosis.unlearned = self.names[column]
+        return diagnoses
+
+    def _explain(self, assessment: Assessment, columns: list[list[int]], results: list[Result]) -> None:
         entities = self.reader.entities(assessment.read.texts)
         for row in np.flatnonzero(assessment.answered).tolist():
+            record = assessment.read[row : row + 1]
             phrasing = Phrasing(assessment.records.texts[row], entities[row])
-            clues = self.learner.explain(assessment.read[row : row + 1], columns[row].tolist())
-            for diagnosis, own in zip(results[row].diagnoses, clues, strict=True):
-                diagnosis.evidence = phrasing.evidence(own)
+            for diagnosis, clues in zip(
+                results[row].diagnoses, self.learner.explain(record, columns[row]), strict=True
+            ):
+                spans = phrasing.evidence([clue for clue in clues if clue.field is None])
+                evidence = [*spans, *_field_evidence(record, clues)]
+                diagnosis.evidence = sorted(evidence, key=lambda piece: -abs(piece.weight))
+
+
+def _field_evidence(record: Records, clues: Sequence[Clue]) -> list[FieldEvidence]:
+    return [
+        FieldEvidence(clue.field, record.fields[clue.field][0], float(f"{clue.weight:.5g}"))
+        for clue in clues
+        if clue.field is not None and clue.weight
+    ]
+
+
+def _by_note(items: list[T], listing: Listing) -> list[list[T]]:
+    return [items[start:end] for start, end in pairwise(listing.bounds.tolist())]
