@@ -14,6 +14,8 @@ from matplotlib.rcsetup import cycler
 
 P = ParamSpec("P")
 
+# In inches. A figure no wider than this keeps its text at full size on a phone, and two fit across A4.
+PANEL = (3.45, 2.9)
 COLOURS = (
     "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00",
     "#56b4e9", "#7b52ab", "#8c6d31", "#1b2733", "#8a96a3",
