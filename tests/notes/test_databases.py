@@ -62,7 +62,7 @@ def test_mimic_iii_from_its_folder_or_its_note_table(tmp_path, within):
         ["ICD9:0389 Unspecified septicemia", "ICD9:389"],
         ids=["1", "5"],
         patients=["10", "12"],
-        extra={"hadm_id": ["100.0", "102"]},
+        extra={"hadm_id": ["100", "102"]},
     )
     assert notes.left_out == {
         "an addendum, which has no admission sections": 1,

@@ -13,7 +13,8 @@ import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nosos.notes import Records, open_notes, read_notes, source
+from nosos.notes import Records, open_notes, read_notes
+from nosos.notes.tables import table
 from nosos.runtime.errors import NososError
 
 HEADER = ["id", "text", "label"]
@@ -54,16 +55,6 @@ def as_parquet(frame):
 def notes_of(rows):
     ids, texts, labels = map(list, zip(*rows, strict=True))
     return Records.of(texts, labels, ids=ids)
-
-
-@pytest.fixture
-def save(tmp_path):
-    def save(content, name="notes.csv"):
-        path = tmp_path / name
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return path
-
-    return save
 
 
 def refusal(path, **options):
@@ -310,7 +301,7 @@ def test_a_missing_or_changed_file(save, tmp_path):
 
 @pytest.mark.parametrize("kind", ["csv", "json"])
 def test_batches_keep_memory_flat(save, monkeypatch, kind):
-    monkeypatch.setattr(source, "BATCH_CHARACTERS", 50_000)
+    monkeypatch.setattr(table, "BATCH_CHARACTERS", 50_000)
     texts = [f"{number} " + "cough " * 1_000 for number in range(2_000)]
     notes = open_notes(save(json.dumps(texts) if kind == "json" else "\n".join(["text", *texts])))
     assert notes.read().texts == texts

@@ -34,6 +34,53 @@ IdColumn = Annotated[
 PatientColumn = Annotated[
     str | None, Option("--patient", metavar="COL", help="The patient's column.", rich_help_panel=_READING)
 ]
+DateColumn = Annotated[
+    str | None, Option("--date", metavar="COL", help="The date column.", rich_help_panel=_READING)
+]
+DateOrder = Annotated[
+    Literal["dmy", "mdy", "ymd"] | None,
+    Option(
+        "--date-order", help="How to read 01/02/03. Found if the dates show it.", rich_help_panel=_READING
+    ),
+]
+SiteColumn = Annotated[
+    str | None, Option("--site", metavar="COL", help="The hospital's column.", rich_help_panel=_READING)
+]
+Conditions = Annotated[
+    list[str] | None,
+    Option(
+        "--where",
+        metavar="CONDITION",
+        help="Keep the rows that meet it, as in site=east or 'date>=2021-01-01'. Repeatable.",
+        rich_help_panel=_READING,
+    ),
+]
+FieldColumns = Annotated[
+    list[str] | None,
+    Option(
+        "--field",
+        metavar="COL",
+        help="A column to learn from beside the text, such as age. Repeatable. A model remembers them.",
+        rich_help_panel=_READING,
+    ),
+]
+DiagnosesChoice = Annotated[
+    Literal["principal", "all"] | None,
+    Option(
+        "--diagnoses",
+        help="all also reads numbered columns and an export's other diagnoses; principal keeps the first.",
+        rich_help_panel=_READING,
+    ),
+]
+Separator = Annotated[
+    str | None,
+    Option(
+        "--separator",
+        metavar="S|none",
+        help="What parts the diagnoses in a cell. By default: | ; a line break, or a numbered list.",
+        rich_help_panel=_READING,
+    ),
+]
 Encoding = Annotated[
     str | None,
     Option("--encoding", metavar="NAME", help="Such as gbk. Found if not given.", rich_help_panel=_READING),
@@ -83,6 +130,13 @@ class Reading:
     label: LabelColumn = None
     id: IdColumn = None
     patient: PatientColumn = None
+    date: DateColumn = None
+    date_order: DateOrder = None
+    site: SiteColumn = None
+    where: Conditions = None
+    fields: FieldColumns = None
+    diagnoses: DiagnosesChoice = None
+    separator: Separator = None
     encoding: Encoding = None
     commonest: Commonest = None
 

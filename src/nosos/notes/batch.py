@@ -7,6 +7,9 @@ from itertools import chain, compress
 from operator import itemgetter
 from typing import Any, Self
 
+from nosos.notes.column_names import plain
+from nosos.notes.fields import field_name
+from nosos.notes.frames import make_frame
 from nosos.runtime.arrays import Array
 
 _LISTS = ("texts", "diagnoses", "ids", "patients", "dates", "sites")
@@ -64,6 +67,33 @@ class Records:
     def labels(self) -> list[str] | None:
         """`principal`, or None if the records have no diagnoses."""
         return None if self.diagnoses is None else self.principal
+
+    def column(self, name: str) -> list[str] | None:
+        """An extra column, a field, or id, patient, date, site, text or label. None if there is none."""
+        if name in self.extra:
+            return self.extra[name]
+        columns = {**self._by_role(), "label": self.labels, **self.fields, **self.extra}
+        key = plain(field_name(name))
+        return next((column for own, column in columns.items() if plain(field_name(own)) == key), None)
+
+    def to_frame(self, library: str = "polars") -> Any:
+        """A "polars" or "pandas" frame. `label` holds lists if any record has several diagnoses."""
+        several = any(labels[1:] for labels in self.diagnoses or ())
+        labels = list(map(list, self.diagnoses or ())) if several else self.labels
+        columns = {**self._by_role(), "label": labels, **self.fields}
+        if self.numbered:  # read again, row numbers would pass for ids
+            del columns["id"]
+        held = {name: column for name, column in columns.items() if column is not None}
+        return make_frame(held | {name: self.extra[name] for name in self.extra if name not in held}, library)
+
+    def _by_role(self) -> dict[str, Any]:
+        return {
+            "id": self.ids,
+            "patient": self.patients,
+            "date": self.dates,
+            "site": self.sites,
+            "text": self.texts,
+        }
 
     def __len__(self) -> int:
         return len(self.texts)

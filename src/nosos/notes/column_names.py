@@ -58,4 +58,54 @@ PATIENT = _groups(
     "mrn medicalrecordnumber patientnumber patientno 病案号 病案號 病历号 病歷號",
     "patient 患者 病人 住院号 住院號 门诊号 門診號",
 )
+# Ids that only count the rows of one file. The empty name and "Unnamed: 0" are pandas' index.
+SERIAL = frozenset(
+    ["", "unnamed0", "index", "row", "rownumber", "rownum", "no", "sn", "序号", "序號", "行号"]
+)
+DATE = _groups(
+    """date visitdate dateofvisit encounterdate admissiondate admitdate dateofadmission arrivaldate
+    servicedate dateofservice treatmentdate notedate chartdate
+    日期 就诊日期 就診日期 入院日期 门诊日期 记录日期""",
+    """datetime timestamp visittime admissiontime admittime arrivaltime notedatetime charttime admitted
+    就诊时间 就診時間 入院时间 入院時間 记录时间""",
+    "dischargedate dischargetime dischtime createdat 出院日期 出院时间 出院時間 时间 時間",
+)
+SITE = _groups(
+    """site siteid sitename hospital hospitalid hospitalname facility facilityid facilityname
+    医院 醫院 医院名称 院区 院區 医疗机构 机构名称""",
+    "clinic centre center institution organization organisation caresiteid 机构 機構",
+)
+ROLES = {"label": LABEL, "id": ID, "patient": PATIENT, "date": DATE, "site": SITE, "text": TEXT}
+# The names by which a header is told from a title or a note.
 USUAL = TEXT_PARTS.union(*TEXT, *LABEL, *ID, *PATIENT)
+
+
+# Any name of a column that may hold a diagnosis.
+ABOUT_DIAGNOSES = re.compile(
+    "diag|dx|icd|disease|condition|comorbid|complicat|label|predict|assess|impression|诊断|診斷|疾病|[并併]发?症"
+)
+_PRINCIPAL = re.compile("primary|principal|main|主要|主")
+_SECONDARY = re.compile("secondary|other|additional|其他|其它|次要|次|副")
+_NUMBER = re.compile(r"(?<!icd)(\d{1,2}|[一二三四五六七八九十])$")
+_DIAGNOSIS = LABEL[0] | {"diag"}
+
+
+def is_first_diagnosis(name: str) -> bool:
+    """Whether a name is the first of a numbered series, such as `dx1` or `诊断1`."""
+    stems = {name.removesuffix(one) for one in ("1", "01", "一")} - {name}
+    return not stems.isdisjoint(_DIAGNOSIS | LABEL[1])
+
+
+def is_further_diagnosis(name: str, label: str) -> bool:
+    """Whether a column goes on from the label's, as `dx2` does from `dx1` and `其他诊断` from `主要诊断`."""
+    if any(name in group for group in LABEL):
+        return False
+    stems = {label, _NUMBER.sub("", label), label.removesuffix("1")}
+    stems |= {_PRINCIPAL.sub("", stem) for stem in stems}
+    if stems & _DIAGNOSIS:
+        stems |= _DIAGNOSIS
+    bare = _SECONDARY.sub("", name)
+    is_numbered = any(
+        re.fullmatch(rf"{re.escape(stem)}(\d\d?|[一二三四五六七八九十])", bare) for stem in stems
+    )
+    return is_numbered or (bare != name and bare in stems)

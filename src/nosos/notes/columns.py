@@ -1,158 +1,162 @@
-"""Which row is the header, and which columns hold the text, the label, the id and the patient."""
+"""Which columns of a table hold which parts of a record."""
 
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
 
-from nosos.notes import column_names
+from nosos.notes import column_names as usual
 from nosos.notes.column_names import plain
+from nosos.notes.fields import field_name
+from nosos.notes.header import is_surely_header
+from nosos.notes.options import OTHER_COLUMNS, ReadOptions, flag
+from nosos.notes.tables.table import Table
 from nosos.runtime.errors import NososError
 
-TOP_ROWS = 30  # the header is among these
+Wanted = ReadOptions
 
 
-@dataclass(frozen=True)
-class Wanted:
-    """What the user asked for."""
-
-    text: tuple[str, ...] = ()
-    label: str | None = None
-    id: str | None = None
-    patient: str | None = None
-    extra: tuple[str, ...] = ()
-    labelled: bool | None = None
-
-    @property
-    def named(self) -> list[str]:
-        return [name for name in (*self.text, self.label, self.id, self.patient, *self.extra) if name]
-
-    def recognised(self, cells: Sequence[str]) -> int:
-        """How many of these cells are usual column names, or names that the user gave."""
-        names = {plain(cell) for cell in cells if len(cell) < 200} - {""}
-        return len(names & (column_names.USUAL | set(map(plain, self.named))))
-
-
-@dataclass(frozen=True)
 class Columns:
-    text: list[int]
-    label: int | None
-    id: int | None
-    patient: int | None
-    extra: list[int]
+    """The columns, by their place in the header. One that the table lacks is None."""
 
-    def describe(self, header: Sequence[str]) -> str:
-        others = {"label": self.label, "id": self.id, "patient": self.patient}
-        parts = ["text: " + " + ".join(header[index] for index in self.text)]
-        parts += [f"{role}: {header[index]}" for role, index in others.items() if index is not None]
+    def __init__(self, name: str, table: Table, options: ReadOptions, optional: Collection[str] = ()) -> None:
+        """`optional` are fields that may be absent."""
+        self._name, self._table, self._options = name, table, options
+        self._header = table.header
+        self._plain = [plain(cell) for cell in table.header]
+        self._roles: dict[str, int | None] = {}
+        self.text = list(dict.fromkeys(self.named(name, "text") for name in options.text))
+        self.id, self.patient, self.date, self.site = map(self._role, ("id", "patient", "date", "site"))
+        self.label = (
+            self.named(options.label, "label") if options.label and options.labelled is not False else None
+        )
+        if self.label in self.text:
+            raise self._refusal("one column is given as both the text and the label", "label")
+        self.text = self.text or self._usual_text()
+        if self.label is None and options.labelled is not False:
+            self.label = self._usual_label()
+        self.further_labels = [] if self.label is None else self._further_labels(self._plain[self.label])
+        self.after_label = self._after_label()
+        self.numbered = self.id is None or self._plain[self.id] in usual.SERIAL
+        self._roles = {role: getattr(self, role) for role in ("label", "id", "patient", "date", "site")}
+        self.fields = {field_name(name): self._field(name, name in optional) for name in options.fields}
+        self.extra = {name: self.named(name, "extra") for name in options.extra if name != OTHER_COLUMNS}
+        if OTHER_COLUMNS in options.extra:
+            used = {*self.text, self.label, self.id, *self.extra.values()}
+            self.extra |= {
+                name: index for index, name in enumerate(self._header) if name and index not in used
+            }
+
+    def describe(self) -> str:
+        parts = ["text: " + " + ".join(self._header[index] for index in self.text)]
+        parts += [
+            f"{role}: {self._header[index]}" for role, index in self._roles.items() if index is not None
+        ]
         return "; ".join(parts)
 
+    def named(self, name: str, option: str) -> int:
+        """The column that the user named in an option."""
+        if (index := self._find(name)) is None:
+            raise self._refusal(f"there is no column {name!r}", option)
+        return index
 
-def header_position(top: Sequence[Sequence[str]], wanted: Wanted) -> int:
-    """The first row with the most known names, passing over a title."""
-    filled = [sum(bool(cell.strip()) for cell in row) for row in top]
-    tabular = 2 * sum(count > 1 for count in filled) > sum(count > 0 for count in filled)
-    merits = []
-    for row, above, count, below in zip(top, [0, *filled], filled, [*filled[1:], 1], strict=False):
-        known = wanted.recognised(row)
-        if known == 1 and above == count > 1:  # one of many like rows, with a value such as "Allergies"
-            known = 0
-        # A lone known name heads a column of its own, unless it is padded or set apart as titles are.
-        is_title = count == 1 and tabular and (not known or len(row) > 1 or not below)
-        merits.append((known, count > 0 and not is_title))
-    return merits.index(max(merits)) if merits else 0
-
-
-def tidy_header(cells: Sequence[str]) -> list[str]:
-    header = [" ".join(cell.split()) for cell in cells]
-    while header and not header[-1]:
-        header.pop()
-    return header
-
-
-class Chooser:
-    def __init__(self, name: str, header: list[str], below: Sequence[Sequence[str]], wanted: Wanted) -> None:
-        self._name, self._header, self._below, self._wanted = name, header, below, wanted
-        self._plain = [plain(cell) for cell in header]
-
-    def columns(self) -> Columns:
-        wanted = self._wanted
-        text = list(dict.fromkeys(self._named(name, "--text") for name in wanted.text))
-        extra = [self._named(name, "its name") for name in wanted.extra]
-        id = self._named(wanted.id, "--id") if wanted.id else self._first(column_names.ID)
-        patient = (
-            self._named(wanted.patient, "--patient") if wanted.patient else self._first(column_names.PATIENT)
-        )
-        label = None
-        if wanted.label and wanted.labelled is not False:
-            label = self._named(wanted.label, "--label")
-        if label in text:
-            raise self._refusal("one column is given as both the text and the label", "--text and --label")
-        text = text or self._usual_text()
-        if label is None and wanted.labelled is not False:
-            label = self._only(self._usual(column_names.LABEL, text), "diagnosis", "--label")
-        if label is None and wanted.labelled:
-            raise self._refusal("no column has a usual name for the diagnosis", "--label")
-        return Columns(text, label, id, patient, extra)
-
-    def _usual_text(self) -> list[int]:
-        given = {plain(name) for name in (self._wanted.label, self._wanted.id) if name}
-        taken = [index for index, name in enumerate(self._plain) if name in given]
-        parts = self._usual([column_names.TEXT_PARTS], taken)
-        # Beside named parts, a vague name such as "description" may well describe the diagnosis.
-        whole = self._usual(column_names.TEXT[:1] if parts else column_names.TEXT, taken)
-        # Allergies or a past history alone are no note: it must be in a column of some other name.
-        if self._only(whole, "note", "--text") is None and not self._usual([column_names.COMPLAINTS], taken):
-            raise self._refusal("no column has a usual name for the note", "--text")
-        return sorted(whole + parts)
-
-    def _usual(self, groups: Sequence[frozenset[str]], taken: Sequence[int] = ()) -> list[int]:
-        free = [(index, name) for index, name in enumerate(self._plain) if index not in taken]
-        matches = ([index for index, name in free if name in group] for group in groups)
-        return next(filter(None, matches), [])
-
-    def _first(self, groups: Sequence[frozenset[str]]) -> int | None:
-        return next(iter(self._usual(groups)), None)
-
-    def _only(self, found: list[int], role: str, flag: str) -> int | None:
-        if len(found) > 1:
-            names = " or ".join(repr(self._header[index]) for index in found)
-            raise self._refusal(f"the {role} could be {names}", flag)
-        return found[0] if found else None
-
-    def _named(self, name: str, flag: str) -> int:
+    def _find(self, name: str) -> int | None:
+        """By its exact name, in another spelling, by its role as in `date`, or as a field such as `sex`."""
+        key, field = plain(name), plain(field_name(name))
         found = [index for index, cell in enumerate(self._header) if cell == name]
-        found = found or [index for index, cell in enumerate(self._plain) if cell and cell == plain(name)]
+        found = found or [index for index, cell in enumerate(self._plain) if cell and cell == key]
+        if not found and (index := self._roles.get("label" if key == "diagnosis" else key)) is not None:
+            return index
+        found = found or [
+            index for index, cell in enumerate(self._header) if field and plain(field_name(cell)) == field
+        ]
         if len(found) > 1:
             raise NososError(f"{self._name}: {len(found)} columns are called {name!r}. Rename all but one.")
-        if not found:
-            raise self._refusal(f"there is no column {name!r}", flag)
-        return found[0]
+        return next(iter(found), None)
 
-    def _refusal(self, cause: str, flag: str) -> NososError:
+    def _role(self, role: str) -> int | None:
+        if name := getattr(self._options, role):
+            return self.named(name, role)
+        return next(iter(_matching(self._plain, usual.ROLES[role])), None)
+
+    def _field(self, name: str, optional: bool) -> int | None:
+        index = self._find(name) if optional else self.named(name, "fields")
+        if index is not None and index in (self.label, *self.further_labels, self.id, self.patient):
+            raise NososError(
+                f"{self._name}: {name!r} is the diagnosis or identifies a patient, so a model must not learn "
+                f"from it. Leave it out of {flag('fields')}."
+            )
+        return index
+
+    def _usual_text(self) -> list[int]:
+        given = {plain(name) for name in (self._options.label, self._options.id) if name}
+        for spelling in (self._plain, self._inner_names()):
+            names = ["" if name in given else name for name in spelling]
+            parts = _matching(names, [usual.TEXT_PARTS])
+            # Beside named parts, a vague name such as "description" may well describe the diagnosis.
+            whole = _matching(names, usual.TEXT[:1] if parts else usual.TEXT)
+            # Allergies or a past history alone are no note: it must be in a column of some other name.
+            if self._only(whole, "note", "text") is not None or _matching(names, [usual.COMPLAINTS]):
+                return sorted(whole + parts)
+        if len(self._header) == 1 and self._table.has_named_columns:
+            return [0]
+        raise self._refusal("no column has a usual name for the note", "text")
+
+    def _usual_label(self) -> int | None:
+        names, inner = (
+            ["" if index in self.text else name for index, name in enumerate(spelling)]
+            for spelling in (self._plain, [plain(name.rpartition(".")[2]) for name in self._header])
+        )
+        found = _matching(names, usual.LABEL) or _matching(inner, usual.LABEL[:1])
+        found = found or [index for index, name in enumerate(names) if usual.is_first_diagnosis(name)][:1]
+        if not found and self._options.labelled:
+            raise self._refusal("no column has a usual name for the diagnosis", "label")
+        return self._only(found, "diagnosis", "label")
+
+    def _further_labels(self, label: str) -> list[int]:
+        taken = (self.label, *self.text)
+        return [
+            index
+            for index, name in enumerate(self._plain)
+            if index not in taken and usual.is_further_diagnosis(name, label)
+        ]
+
+    def _after_label(self) -> int | None:
+        """The next column, unless a diagnosis may belong there."""
+        if self.label is None or self.label + 1 == len(self._header):
+            return None
+        return None if usual.ABOUT_DIAGNOSES.search(self._plain[self.label + 1]) else self.label + 1
+
+    def _inner_names(self) -> list[str]:
+        """The names with nested keys cut to their last part, so that `病历内容.主诉` is `主诉`.
+
+        `diagnosis.text` is not cut, since it would give the answer away.
+        """
+        return [
+            name if name in usual.USUAL or usual.ABOUT_DIAGNOSES.search(plain(outer)) else plain(inner)
+            for name, cell in zip(self._plain, self._header, strict=True)
+            for outer, _, inner in [cell.rpartition(".")]
+        ]
+
+    def _only(self, found: list[int], role: str, option: str) -> int | None:
+        if len(found) > 1:
+            names = " or ".join(repr(self._header[index]) for index in found)
+            raise self._refusal(f"the {role} could be {names}", option)
+        return found[0] if found else None
+
+    def _refusal(self, cause: str, option: str) -> NososError:
         if not self._header:
             return NososError(f"{self._name} is empty. Give a file that holds notes.")
-        if not self._surely_a_header():
-            return NososError(
-                f"{self._name}: {cause}, and the first row may be a note, not a header. Add a header row "
-                f"such as text,label; if there is one, name the column with {flag}, or check --encoding."
+        advice = "Choose one of them" if option in ("extra", "where") else f"Choose with {flag(option)}"
+        if self._table.has_named_columns or is_surely_header(self._header, self._table.top, self._options):
+            names = ", ".join(
+                cell if len(cell) <= 40 else "(long name)" for cell in self._header[:60] if cell
             )
-        names = ", ".join(cell if len(cell) <= 40 else "(long name)" for cell in self._header[:60] if cell)
-        return NososError(f"{self._name}: {cause}. The columns are: {names}. Choose with {flag}.")
+            return NososError(f"{self._name}: {cause}. The columns are: {names}. {advice}.")
+        return NososError(
+            f"{self._name}: {cause}, and the first row may be a note, not a header. Add a header row such as "
+            f"text,label; if there is one, name the column with {flag(option)}, or check the encoding."
+        )
 
-    def _surely_a_header(self) -> bool:
-        """Whether the row may be shown. In a file with no header, it is a patient's note."""
-        if any(re.fullmatch(r"[\d\W]+", cell) or len(cell) > 200 for cell in self._header):
-            return self._wanted.recognised(self._header) > 1
-        known = self._wanted.recognised(self._header)
-        if known > 1 or (known and all(len(cell.split()) < 4 and len(cell) <= 30 for cell in self._header)):
-            return True
-        recurs = any(a and a == b for row in self._below for a, b in zip(self._header, row, strict=False))
-        identifiers = all(re.fullmatch(r"(?a)([A-Za-z_][\w.]{0,39})?", cell) for cell in self._header)
-        over_numbers = any(
-            all(re.search(r"\d", cell) for cell in cells) and not re.search(r"\d", name) and len(cells) > 1
-            for name, *cells in zip(self._header, *filter(None, self._below), strict=False)
-        )
-        brief = all(
-            len(cell.split()) < 4 and len(cell) <= (30 if cell.isascii() else 8) for cell in self._header
-        )
-        return (identifiers or (over_numbers and brief)) and not recurs and len(self._header) > 1
+
+def _matching(names: Sequence[str], groups: Sequence[frozenset[str]]) -> list[int]:
+    """The places of the names in the first group that has any."""
+    matches = ([index for index, name in enumerate(names) if name in group] for group in groups)
+    return next(filter(None, matches), [])

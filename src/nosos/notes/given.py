@@ -2,21 +2,29 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any, Protocol
 
 from nosos.notes.batch import Records
+from nosos.notes.formats import FRAME_NAME
+from nosos.notes.frames import library_of
+from nosos.notes.options import ReadOptions
 from nosos.notes.source import Source
-from nosos.notes.values import as_labels, as_texts
+from nosos.notes.tables.frame import Frame
+from nosos.notes.values import as_diagnoses, as_texts
 from nosos.runtime.errors import NososError
 
 _RECORDS_A_BATCH = 20_000
 
 
 class Batches(Protocol):
-    """A file, or the records of one call. It can be read more than once."""
+    """A file, or the records of one call, to be read any number of times. See `Source`."""
 
     name: str
+    description: str
     left_out: Counter[str]
+    remarks: list[str]
+    choices: dict[str, Any]
 
     def __iter__(self) -> Iterator[Records]: ...
 
@@ -25,8 +33,10 @@ class Given:
     """Records passed in Python."""
 
     def __init__(self, records: Records) -> None:
-        self.name = "notes given in Python"
+        self.name = self.description = "notes given in Python"
         self.left_out: Counter[str] = Counter()
+        self.remarks: list[str] = []
+        self.choices: dict[str, Any] = {"fields": tuple(records.fields)} if records.fields else {}
         self._records = records
 
     def __iter__(self) -> Iterator[Records]:
@@ -34,17 +44,35 @@ class Given:
             yield self._records[first : first + _RECORDS_A_BATCH]
 
 
-def as_sources(notes: Any, labels: Iterable[Any] | None = None, **defaults: Any) -> list[Batches]:
-    """`notes` is a column of texts, a batch of records, or one or more files from `open_notes`.
+def as_sources(notes: Any, labels: str | Iterable[Any] | None = None, **defaults: Any) -> list[Batches]:
+    """`notes` is a column of texts, a data frame, `Records`, or one or more files from `open_notes`.
 
-    `defaults` are the reading options that a model remembers, for any that the caller has left open.
+    `labels` has a label or a list of labels for each note, or names a frame's column. `defaults` are
+    options of `open_notes`, such as those that a model remembers, for any that the caller has left open.
     """
-    if isinstance(notes, Records):
-        return [Given(notes)]
+    options = ReadOptions.of(**defaults)
     files = notes if isinstance(notes, list | tuple) else [notes]
-    if files and all(isinstance(file, Source) for file in files):
-        return list(files)
-    texts, given = as_texts(notes), None if labels is None else as_labels(labels)
-    if given is not None and len(given) != len(texts):
-        raise NososError(f"Give one label a note: there are {len(given)} for {len(texts)}.")
-    return [Given(Records.of(texts, given))]
+    if len(files) and all(isinstance(file, Source | Given) for file in files):
+        if labels is not None:
+            raise NososError("An opened file brings its own labels. Name their column with label=.")
+        return [file.with_defaults(options) if isinstance(file, Source) else file for file in files]
+    if library_of(notes) and (labels is None or isinstance(labels, str)):
+        return [Source(FRAME_NAME, Frame(notes), ReadOptions(label=labels), options)]
+    remarks = []
+    if library_of(notes):
+        source = Source(FRAME_NAME, Frame(notes), ReadOptions(labelled=False), options)
+        records, remarks = source.read(), source.remarks
+    else:
+        records = notes if isinstance(notes, Records) else Records(as_texts(notes))
+    given = Given(_labelled(records, labels, options))
+    given.remarks += remarks
+    return [given]
+
+
+def _labelled(records: Records, labels: Iterable[Any] | None, options: ReadOptions) -> Records:
+    diagnoses = records.diagnoses if labels is None else as_diagnoses(labels)
+    if diagnoses is not None and len(diagnoses) != len(records):
+        raise NososError(f"Give one label a note: there are {len(diagnoses)} for {len(records)}.")
+    if diagnoses is not None and options.diagnoses == "principal":
+        diagnoses = [own[:1] for own in diagnoses]
+    return replace(records, diagnoses=diagnoses)

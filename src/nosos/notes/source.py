@@ -1,96 +1,106 @@
-"""Notes in batches, whatever they were read from."""
+"""Records in batches, whatever they were read from."""
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Protocol
+from copy import copy
+from dataclasses import replace
+from typing import Any, Self
 
 from nosos.notes.batch import Records
 from nosos.notes.labels import disease_key
-from nosos.runtime.errors import NososError
-from nosos.runtime.limits import MAX_NOTE_CHARACTERS
+from nosos.notes.options import ReadOptions
+from nosos.notes.record_reader import RecordReader, Report
+from nosos.notes.tables.frame import Frame
+from nosos.notes.tables.table import Table
 from nosos.runtime.progress import track
 
-BATCH_CHARACTERS = 2_000_000
-_ROW_COST = 16  # counted for each row, so that a batch of empty notes is bounded too
-
-Row = tuple[str, str, str, str, tuple[str, ...]]  # id, text, label, patient, extra columns
-
-
-class Format(Protocol):
-    """One way of holding notes. It keeps no file open between passes, so it can be sent to a worker."""
-
-    description: str
-    has_labels: bool
-    has_patients: bool
-
-    def rows(self, left_out: Counter[str]) -> Iterator[Row]: ...
+_REMEMBERED = ("fields", "diagnoses", "separator")
 
 
 class Source:
-    """Yields batches of `Records`, as often as it is iterated. `left_out` is complete after a pass."""
+    """Yields batches of `Records`, as often as it is iterated.
 
-    def __init__(self, name: str, held: Format, extra: tuple[str, ...], commonest: int | None) -> None:
+    After a pass, `left_out` counts the rows that were not read, by reason, and `remarks` holds whatever else
+    the user should know. `choices` are those of `fields`, `diagnoses` and `separator` that the caller gave.
+    """
+
+    def __init__(
+        self, name: str, table: Table, options: ReadOptions, defaults: ReadOptions | None = None
+    ) -> None:
         self.name = name
-        self.description = held.description
         self.left_out: Counter[str] = Counter()
-        self._held = held
-        self._extra = extra
-        self._commonest = commonest
-        self._kept_labels: set[str] | None = None
+        self.remarks: list[str] = []
+        self._table, self._given = table, options
+        self._configure(defaults or ReadOptions())
+        self.choices: dict[str, Any] = {
+            name: value for name, value in options.given.items() if name in _REMEMBERED
+        }
+        if options.fields:
+            self.choices["fields"] = tuple(self._reader.columns.fields)
+
+    def with_defaults(self, defaults: ReadOptions) -> Self:
+        """The source with `defaults` for the options that the caller left open.
+
+        It shares `left_out` and `remarks` with this one, so the caller sees what became of the rows.
+        """
+        source = copy(self)
+        source._configure(defaults)
+        return source
 
     def __iter__(self) -> Iterator[Records]:
-        left_out: Counter[str] = Counter()
-        rows = self._held.rows(left_out)
-        if self._commonest is not None:
-            rows = self._of_commonest_diseases(rows, left_out)
-        batch: list[Row] = []
-        size = 0
-        for row in rows:
-            if (length := len(row[1])) > MAX_NOTE_CHARACTERS:
-                raise NososError(
-                    f"{self.name}: note {row[0][:80]!r} is over the limit of "
-                    f"{MAX_NOTE_CHARACTERS:,} characters. Split it."
-                )
-            batch.append(row)
-            size += length + _ROW_COST
-            if size >= BATCH_CHARACTERS:
-                yield self._notes(batch)
-                batch, size = [], 0
-        self.left_out = left_out
-        if batch:
-            yield self._notes(batch)
+        report = Report()
+        batches = self._reader.batches(report)
+        yield from self._of_commonest(batches, report.left_out) if self._options.commonest else batches
+        self.left_out.clear()
+        self.left_out.update(report.left_out)
+        self.remarks[:] = [
+            *(
+                f"{self.name} has no column {name!r}, so that field is missing."
+                for name in self._absent_fields
+            ),
+            *(
+                f"{remark} ({rows:,} row{'s' * (rows > 1)} of {self.name})."
+                for remark, rows in report.remarks.items()
+            ),
+        ]
 
     def read(self) -> Records:
         """Every record at once."""
-        return Records.concatenate([self._notes([]), *self])
+        return Records.concatenate(list(self) or [self._reader.empty()])
 
-    def _notes(self, rows: list[Row]) -> Records:
-        return Records.of(
-            [row[1] for row in rows],
-            [row[2] for row in rows] if self._held.has_labels else None,
-            ids=[row[0] for row in rows],
-            patients=[row[3] for row in rows] if self._held.has_patients else None,
-            extra={name: [row[4][index] for row in rows] for index, name in enumerate(self._extra)},
-            numbered=getattr(self._held, "numbered", False),
-        )
+    def _configure(self, defaults: ReadOptions) -> None:
+        if isinstance(self._table, Frame):  # a string in Python is split only on request
+            defaults = replace(defaults, separator=None)
+        self._options = self._given.over(defaults)
+        optional = () if self._given.fields else defaults.fields
+        self._reader = RecordReader(self.name, self._table, self._options, optional)
+        self._absent_fields = [name for name, column in self._reader.columns.fields.items() if column is None]
+        self._kept_labels: set[str] | None = None
+        self.description = self._table.description
+        if not self._table.has_fixed_columns:
+            self.description += f"; {self._reader.columns.describe()}"
 
-    def _of_commonest_diseases(self, rows: Iterator[Row], left_out: Counter[str]) -> Iterator[Row]:
+    def _of_commonest(self, batches: Iterator[Records], left_out: Counter[str]) -> Iterator[Records]:
         if self._kept_labels is None:
             self._kept_labels = self._commonest_labels()
-        for row in rows:
-            if row[2] in self._kept_labels:
-                yield row
-            elif row[2].strip():
-                left_out[f"not among the {self._commonest} commonest diseases"] += 1
-            else:
-                left_out["no diagnosis"] += 1
+        rare = f"not among the {self._options.commonest} commonest diseases"
+        for batch in batches:
+            given = batch.diagnoses or []
+            kept = [tuple(filter(self._kept_labels.__contains__, labels)) for labels in given]
+            left_out.update(
+                rare if old else "no diagnosis" for old, new in zip(given, kept, strict=True) if not new
+            )
+            if any(kept):
+                yield replace(batch, diagnoses=kept).where(list(map(bool, kept)))
 
     def _commonest_labels(self) -> set[str]:
-        rows = track(self._held.rows(Counter()), "Counting diseases")
-        spellings = Counter(row[2] for row in rows if row[1].strip() and row[2].strip())
+        spellings: Counter[str] = Counter()
+        for batch in track(self._reader.batches(Report()), "Counting diseases", size=len):
+            rows = zip(batch.texts, batch.diagnoses or [], strict=True)
+            spellings.update(label for text, labels in rows if text.strip() for label in labels)
         diseases: Counter[str] = Counter()
         for label, count in spellings.items():
             diseases[disease_key(label)] += count
         # Ties go by name, so the choice does not depend on the order of the rows.
-        kept = set(sorted(diseases, key=lambda key: (-diseases[key], key))[: self._commonest])
+        kept = set(sorted(diseases, key=lambda key: (-diseases[key], key))[: self._options.commonest])
         return {label for label in spellings if disease_key(label) in kept}

@@ -2,12 +2,12 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from nosos.notes.columns import Wanted
 from nosos.notes.file import File, suffix_of
-from nosos.notes.source import Row
+from nosos.notes.options import ReadOptions
+from nosos.notes.tables.table import Cells, Table, in_batches
 from nosos.runtime.errors import NososError
 from nosos.runtime.limits import MAX_NOTE_CHARACTERS
 
@@ -16,28 +16,28 @@ _PAPERWORK = ("readme", "license", "sha256sums")
 _CLUTTER = ("__macosx", "thumbs.db", "desktop.ini")
 
 
-class TextFile:
-    has_labels = has_patients = False
+class TextFile(Table):
+    has_named_columns = has_fixed_columns = True
 
-    def __init__(self, file: File, wanted: Wanted) -> None:
-        _refuse_columns(file.name, wanted)
-        if wanted.labelled:
+    def __init__(self, file: File, options: ReadOptions) -> None:
+        if options.labelled:
             raise NososError(
                 f"{file.name} is one note with no diagnosis. Give a table with a header such as text,label, "
                 "or a folder with a subfolder for each disease."
             )
         self._file = file
+        self.header = ["id", "text"]
         self.description = file.describe("text", file.encoding, "one note")
 
-    def rows(self, left_out: Counter[str]) -> Iterator[Row]:
-        yield self._file.path.name, _note(self._file), "", "", ()
+    def batches(self, columns: Sequence[int], left_out: Counter[str]) -> Iterator[Cells]:
+        return in_batches([(self._file.path.name, _note(self._file))], columns)
 
 
-class TextFolder:
-    has_patients = False
+class TextFolder(Table):
+    has_named_columns = has_fixed_columns = True
 
-    def __init__(self, folder: Path, paths: list[Path], wanted: Wanted, encoding: str | None) -> None:
-        self._folder, self._encoding = folder, encoding
+    def __init__(self, folder: Path, paths: list[Path], options: ReadOptions) -> None:
+        self._folder, self._encoding = folder, options.encoding
         self._paths = [path for path in paths if _is_note(path)]
         self._others = len(paths) - len(self._paths)
         if not self._paths:
@@ -45,22 +45,24 @@ class TextFolder:
                 f"{folder} holds no .txt notes, no FHIR, and no MIMIC or OMOP note table with the standard "
                 "columns. To read a table, name its file."
             )
-        _refuse_columns(str(folder), wanted)
-        self.has_labels = wanted.labelled is not False and any(path.parent != folder for path in self._paths)
-        if wanted.labelled and not self.has_labels:
+        has_labels = options.labelled is not False and any(path.parent != folder for path in self._paths)
+        if options.labelled and not has_labels:
             raise NososError(
                 f"{folder} gives no diagnoses. Put each note in a subfolder named for its disease."
             )
-        self.description = "folder of text files" + ("; label: subfolder" if self.has_labels else "")
+        self.header = ["id", "text", "label"] if has_labels else ["id", "text"]
+        self.description = "folder of text files" + ("; label: subfolder" if has_labels else "")
 
-    def rows(self, left_out: Counter[str]) -> Iterator[Row]:
+    def batches(self, columns: Sequence[int], left_out: Counter[str]) -> Iterator[Cells]:
         if self._others:
             left_out["a file that is not a text note"] += self._others
-        for path in self._paths:
-            # A name that is not UTF-8 reaches Python as lone surrogates, which cannot be printed or saved.
-            id = os.fsencode(path.relative_to(self._folder).as_posix()).decode(errors="backslashreplace")
-            disease, slash, _ = id.partition("/")
-            yield id, _note(File(path, self._encoding)), disease if slash else "", "", ()
+        return in_batches(map(self._row, self._paths), columns)
+
+    def _row(self, path: Path) -> tuple[str, str, str]:
+        # A name that is not UTF-8 reaches Python as lone surrogates, which cannot be printed or saved.
+        id = os.fsencode(path.relative_to(self._folder).as_posix()).decode(errors="backslashreplace")
+        disease, slash, _ = id.partition("/")
+        return id, _note(File(path, self._encoding)), disease if slash else ""
 
 
 def files_under(folder: Path) -> list[Path]:
@@ -87,8 +89,3 @@ def _is_note(path: Path) -> bool:
 def _note(file: File) -> str:
     with file.text() as stream:
         return stream.read(MAX_NOTE_CHARACTERS + 1)
-
-
-def _refuse_columns(name: str, wanted: Wanted) -> None:
-    if wanted.named:
-        raise NososError(f"{name} is plain text, so it has no column {wanted.named[0]!r}. Leave that out.")

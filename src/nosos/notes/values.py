@@ -1,10 +1,13 @@
 """Notes and labels as they are passed in Python: lists, arrays or columns, with some values missing."""
 
 from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
 import numpy as np
 
+from nosos.notes.cells import as_cells, identifiers
+from nosos.notes.diagnoses import distinct
 from nosos.runtime.errors import NososError
 from nosos.runtime.limits import check_note_lengths
 
@@ -17,6 +20,26 @@ def as_texts(values: Iterable[Any]) -> list[str]:
 
 def as_labels(values: Iterable[Any]) -> list[str]:
     return [value if type(value) is str else _as_text(value, "label") for value in _column(values, "labels")]
+
+
+def as_diagnoses(values: Iterable[Any]) -> list[tuple[str, ...]]:
+    """Each value is one label or a list of them. A string is never split."""
+    alone = cache(lambda label: distinct([label]))
+    return [
+        alone(value) if type(value) is str else _as_diagnoses(value) for value in _column(values, "labels")
+    ]
+
+
+def as_identifiers(values: Iterable[Any]) -> list[str]:
+    """Ids or patients, spelled as they are when read from a file."""
+    return identifiers(as_cells(_column(values, "ids")))
+
+
+def _as_diagnoses(value: Any) -> tuple[str, ...]:
+    if isinstance(value, str | bytes | dict) or not isinstance(value, Iterable):
+        return distinct([_as_text(value, "label")])
+    labels = as_labels(value)
+    return distinct(sorted(labels) if isinstance(value, set | frozenset) else labels)
 
 
 def _column(values: Iterable[Any], noun: str) -> Iterable[Any]:

@@ -1,15 +1,16 @@
 """FHIR R4 bundles and bulk exports: each note with its encounter's diagnosis."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from nosos.notes.columns import Wanted
+from nosos.notes.cells import ListCell
 from nosos.notes.file import File
 from nosos.notes.json_values import json_values
+from nosos.notes.options import ReadOptions
 from nosos.notes.records.fhir_index import Index
 from nosos.notes.records.fhir_resources import documents, each, first
-from nosos.notes.source import Row
+from nosos.notes.tables.table import Cells, Table, in_batches
 from nosos.runtime.errors import NososError
 
 
@@ -17,24 +18,27 @@ def holds_fhir(file: File) -> bool:
     return '"resourceType"' in file.text_head() and bool(first(next(json_values(file), None), "resourceType"))
 
 
-class Fhir:
-    has_patients = True
+class Fhir(Table):
+    has_named_columns = has_fixed_columns = True
 
-    def __init__(self, name: str, files: list[File], wanted: Wanted) -> None:
-        if wanted.named:
-            raise NososError(f"{name} is FHIR, so it has no column {wanted.named[0]!r}. Leave that out.")
-        self._name, self._files, self._labelled = name, files, wanted.labelled
+    def __init__(self, name: str, files: list[File], options: ReadOptions) -> None:
+        self._name, self._files, self._labelled = name, files, options.labelled
         self._index = Index(self._resources())
-        if wanted.labelled and not self._index.has_conditions:
+        if options.labelled and not self._index.has_conditions:
             raise NososError(
                 f"{name} holds no FHIR Condition. Name a folder with the notes and the conditions."
             )
-        self.has_labels = wanted.labelled is not False and self._index.has_conditions
+        has_labels = options.labelled is not False and self._index.has_conditions
         self.description = f"FHIR, {len(files):,} file{'s' * (len(files) > 1)}; text: DocumentReference"
-        if self.has_labels:
+        self.header = ["id", "text", "patient"]
+        if has_labels:
+            self.header.append("diagnosis")
             self.description += "; label: the encounter's main Condition"
 
-    def rows(self, left_out: Counter[str]) -> Iterator[Row]:
+    def batches(self, columns: Sequence[int], left_out: Counter[str]) -> Iterator[Cells]:
+        return in_batches(self._rows(left_out), columns)
+
+    def _rows(self, left_out: Counter[str]) -> Iterator[Sequence[str]]:
         seen = set()  # exports overlap, and so do the pages of a search
         number = 0
         for number, (document, address, text) in enumerate(documents(self._resources(), left_out), 1):
@@ -46,7 +50,7 @@ class Fhir:
                 tied = any(each(document, "context", "encounter"))
                 left_out["no diagnosis for the encounter" if tied else "not tied to an encounter"] += 1
             else:
-                yield id, text, label, patient, ()
+                yield id, text, patient, ListCell.of([label])
             seen.add(mark)
         if not number and not left_out:
             raise NososError(

@@ -1,88 +1,138 @@
-"""MIMIC-III and MIMIC-IV: each discharge summary with its admission's primary diagnosis."""
+"""MIMIC-III and MIMIC-IV: each discharge summary with its admission's diagnoses."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections import defaultdict
 from dataclasses import dataclass
+from functools import cache, cached_property
 
-from nosos.notes.columns import Wanted
+from nosos.notes.cells import ListCell, identifier
 from nosos.notes.labels import coded_label
-from nosos.notes.records.export import Export, Schema, check_columns, file_names, key, select
-from nosos.notes.source import Row
-from nosos.notes.tables import Table
+from nosos.notes.options import ReadOptions
+from nosos.notes.records.export import (
+    DIAGNOSIS_COLUMNS,
+    Export,
+    JoinedNotes,
+    NamedCells,
+    Schema,
+    Tables,
+    file_names,
+    select,
+)
+from nosos.notes.records.patients import Patient
 from nosos.runtime.errors import NososError
+
+_PATIENTS = Schema("patient", ("subject_id", "gender"))
 
 
 @dataclass(frozen=True)
 class Release:
     name: str
     notes: Schema
-    id: str
-    code: str
+    code: str  # the column of the diagnosis codes
 
 
 RELEASES = (
     Release(
         "MIMIC-III",
         Schema("note", ("subject_id", "hadm_id", "category", "description", "iserror", "text")),
-        id="row_id",
         code="icd9_code",
     ),
     Release(
-        "MIMIC-IV",
-        Schema("note|discharge", ("note_id", "subject_id", "hadm_id", "text")),
-        id="note_id",
-        code="icd_code",
+        "MIMIC-IV", Schema("note|discharge", ("note_id", "subject_id", "hadm_id", "text")), code="icd_code"
     ),
 )
 
 
-class Mimic:
-    has_patients = True
+class Mimic(JoinedNotes):
+    own_columns = (
+        "subject_id",
+        "hadm_id",
+        "category",
+        "description",
+        "iserror",
+        "note_type",
+        "chartdate",
+        "charttime",
+    )
 
-    def __init__(self, release: Release, notes: dict[str, Table], export: Export, wanted: Wanted) -> None:
-        check_columns(notes, wanted)
-        self._release, self._notes, self._wanted = release, notes, wanted
+    def __init__(self, release: Release, notes: Tables, export: Export, options: ReadOptions) -> None:
         schema = Schema("diagnos", ("hadm_id", "seq_num", release.code))
-        diagnoses = {} if wanted.labelled is False else export.tables(schema)
-        if wanted.labelled and not diagnoses:
+        diagnoses = {} if options.labelled is False else export.tables(schema)
+        if options.labelled and not diagnoses:
             raise NososError(
                 f"{next(iter(notes))} holds {release.name} notes, but no diagnoses_icd table was found. "
                 "Name a folder that holds both."
             )
-        self.has_labels = bool(diagnoses)
-        self._labels = _primary_diagnoses(diagnoses, release.code, export) if diagnoses else {}
+        self._labelled, self._patient_tables = options.labelled, export.tables(_PATIENTS)
+        self._primary, self._secondary = (
+            _diagnoses(diagnoses, release.code, export) if diagnoses else ({}, {})
+        )
+        super().__init__(
+            notes, DIAGNOSIS_COLUMNS * bool(diagnoses) + ("age", "sex") * bool(self._patient_tables)
+        )
         self.description = f"{release.name}; text: discharge summaries in {file_names(notes)}"
         if diagnoses:
-            self.description += f"; label: primary diagnosis in {file_names(diagnoses)}"
+            self.description += f"; label: {file_names(diagnoses)}"
 
-    def rows(self, left_out: Counter[str]) -> Iterator[Row]:
-        names = (self._release.id, "text", "subject_id", "hadm_id", "category", "description", "iserror")
-        rows = select(self._notes, (*names, "note_type", *self._wanted.extra), left_out)
-        for number, (id, text, patient, admission, category, part, error, kind, *extra) in enumerate(rows, 1):
-            label = self._labels.get(key(admission), "")
-            if category.strip().lower() not in ("discharge summary", "") or kind not in ("DS", "AD", ""):
-                left_out["not a discharge summary"] += 1
-            elif key(error) not in ("", "0"):
-                left_out["entered in error"] += 1
-            elif part.strip().lower() == "addendum" or kind == "AD":
-                left_out["an addendum, which has no admission sections"] += 1
-            elif self._wanted.labelled and not label:
-                left_out["no primary diagnosis for the admission"] += 1
-            else:
-                yield id or str(number), text, label, key(patient), tuple(extra)
+    def reasons_to_leave_out(self, batch: NamedCells) -> list[str]:
+        names = ("hadm_id", "category", "description", "iserror", "note_type")
+        return list(map(self._reason, *(batch[name] for name in names)))
+
+    def joined(self, name: str, batch: NamedCells) -> list[str]:
+        if name == "diagnosis":
+            return [ListCell.of([self._primary.get(admission, "")]) for admission in batch["hadm_id"]]
+        if name == "other diagnoses":
+            return [ListCell.of(self._secondary.get(admission, ())) for admission in batch["hadm_id"]]
+        patients = [self._patients.get(id, Patient()) for id in batch["subject_id"]]
+        if name == "sex":
+            return [patient.sex for patient in patients]
+        return list(map(Patient.age_on, patients, map(max, batch["chartdate"], batch["charttime"])))
+
+    def _reason(self, admission: str, category: str, part: str, error: str, kind: str) -> str:
+        if category.strip().lower() not in ("discharge summary", "") or kind not in ("DS", "AD", ""):
+            return "not a discharge summary"
+        if error and identifier(error) not in ("", "0"):
+            return "entered in error"
+        if part.strip().lower() == "addendum" or kind == "AD":
+            return "an addendum, which has no admission sections"
+        if self._labelled and admission not in self._primary:
+            return "no primary diagnosis for the admission"
+        return ""
+
+    @cached_property
+    def _patients(self) -> dict[str, Patient]:
+        """MIMIC-III gives a date of birth, and MIMIC-IV the age in one year."""
+        patients = {}
+        for id, sex, born, age, year in select(
+            self._patient_tables, *_PATIENTS.columns, "dob", "anchor_age", "anchor_year"
+        ):
+            if (age := identifier(age)).isdecimal() and (year := identifier(year)).isdecimal():
+                born = str(int(year) - int(age))
+            patients[id] = Patient(sex, born)
+        return patients
 
 
-def _primary_diagnoses(diagnoses: dict[str, Table], code_column: str, export: Export) -> dict[str, str]:
+def _diagnoses(
+    tables: Tables, code_column: str, export: Export
+) -> tuple[dict[str, str], dict[str, list[str]]]:
+    """By admission: the primary diagnosis, and the others in their order."""
     dictionary = export.tables(Schema("diagnos", (code_column, "long_title")))
     titles = {
-        (key(version) or "9", code.strip()): title
-        for version, code, title in select(dictionary, ("icd_version", code_column, "long_title"))
+        (identifier(version) or "9", code.strip()): title
+        for version, code, title in select(dictionary, "icd_version", code_column, "long_title")
     }
-    labels = {}
-    for admission, rank, version, code in select(
-        diagnoses, ("hadm_id", "seq_num", "icd_version", code_column)
-    ):
-        if key(rank) == "1" and key(admission) and key(code):
-            version, code = key(version) or "9", code.strip()
-            labels[key(admission)] = coded_label(f"ICD{version}", code, titles.get((version, code), ""))
-    return labels
+
+    @cache
+    def label_of(version: str, code: str) -> str:
+        version, code = identifier(version) or "9", code.strip()
+        return coded_label(f"ICD{version}", code, titles.get((version, code), "")) if identifier(code) else ""
+
+    rank_of = cache(lambda rank: int(rank) if (rank := identifier(rank)).isdecimal() else 1_000)
+    primary = {}
+    ranked = defaultdict(list)
+    for admission, rank, version, code in select(tables, "hadm_id", "seq_num", "icd_version", code_column):
+        if admission and (label := label_of(version, code)):
+            if rank_of(rank) == 1:
+                primary[admission] = label
+            else:
+                ranked[admission].append((rank_of(rank), label))
+    return primary, {admission: [label for _, label in sorted(own)] for admission, own in ranked.items()}

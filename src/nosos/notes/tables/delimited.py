@@ -3,28 +3,32 @@
 import csv
 import io
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, count, islice
+from typing import TextIO
 
-from nosos.notes.columns import TOP_ROWS, Wanted, header_position, tidy_header
 from nosos.notes.file import READ_ERRORS, File
-from nosos.notes.tables.notes import without_filler
+from nosos.notes.header import TOP_ROWS, count_known, header_position, tidy_header
+from nosos.notes.options import ReadOptions
+from nosos.notes.tables.table import Cells, Table, in_batches, without_filler
 from nosos.runtime.errors import NososError
 from nosos.runtime.limits import MAX_NOTE_CHARACTERS
 
 _KINDS = {",": "CSV", "\t": "TSV", ";": "CSV with semicolons", "|": "CSV with bars"}
 _NO_DELIMITER = "\x1f"
+_BLOCK_CHARACTERS = 1 << 15
+_MAX_ROW_CHARACTERS = 8 * MAX_NOTE_CHARACTERS
 
 
-class Delimited:
-    def __init__(self, file: File, wanted: Wanted) -> None:
+class Delimited(Table):
+    def __init__(self, file: File, options: ReadOptions) -> None:
         # The limit is the whole process's, so it is only ever raised.
         csv.field_size_limit(max(csv.field_size_limit(), 4 * MAX_NOTE_CHARACTERS))
-        self._file, self._quoted = file, True
+        self._file, self._is_vocabulary = file, False
         head = file.text_head()
-        self._delimiter = max(_KINDS, key=lambda delimiter: _merit(_top(head, delimiter), wanted))
+        self._delimiter = max(_KINDS, key=lambda delimiter: _score(_top(head, delimiter), options))
         top = _top(head, self._delimiter)
-        self._position = header_position(top, wanted)
+        self._position = header_position(top, options)
         cells = top[self._position] if top else []
         # Under a header such as `text, label`, the space after each delimiter is not part of the value.
         self._spaced = len(cells) > 1 and all(cell.startswith(" ") for cell in cells[1:])
@@ -36,27 +40,35 @@ class Delimited:
         self.header = tidy_header(cells)
         self.top = top[self._position + 1 :]
 
-    def take_quotes_literally_between_tabs(self) -> None:
-        self._quoted = self._delimiter != "\t" or '"' in self._file.text_head()[:1]
+    def read_as_vocabulary(self) -> None:
+        """OMOP's published tables have tabs and no quoting: a quote, or a stray tab, is part of a name."""
+        self._is_vocabulary = self._delimiter == "\t" and not self._file.text_head().startswith('"')
 
-    def rows(self, left_out: Counter[str]) -> Iterator[list[str]]:
-        return without_filler(self._checked_rows(), self.header, left_out)
+    def batches(self, columns: Sequence[int], left_out: Counter[str]) -> Iterator[Cells]:
+        return in_batches(without_filler(self._checked_rows(), self.header, left_out), columns)
+
+    def locate(self, place: int) -> str:
+        numbers = count(self._position + 2)
+        rows = (row for row, _ in zip(self._checked_rows(), numbers, strict=False))
+        next(islice(without_filler(rows, self.header, Counter()), place, None))
+        return f"row {next(numbers) - 1:,}"
 
     def _checked_rows(self) -> Iterator[list[str]]:
         width, number = len(self.header), self._position + 1
         with self._file.text() as stream:
             try:
-                for _ in islice(_lenient_rows(stream, self._delimiter, self._spaced), number):
+                lines = chain.from_iterable(_blocks_of_lines(stream, lambda: number))
+                for _ in islice(_lenient_rows(lines, self._delimiter, self._spaced), number):
                     pass
                 for row in csv.reader(
-                    stream,
+                    lines,
                     delimiter=self._delimiter,
                     skipinitialspace=self._spaced,
-                    quoting=csv.QUOTE_MINIMAL if self._quoted else csv.QUOTE_NONE,
+                    quoting=csv.QUOTE_NONE if self._is_vocabulary else csv.QUOTE_MINIMAL,
                     strict=True,
                 ):
                     number += 1
-                    if len(row) > width and any(map(str.strip, row[width:])):
+                    if len(row) > width and any(map(str.strip, row[width:])) and not self._is_vocabulary:
                         raise NososError(
                             f"{self._file.name}, row {number:,}: {len(row)} fields under a header of {width}."
                             f" Put double quotes around any value that holds {self._delimiter!r}."
@@ -74,6 +86,16 @@ class Delimited:
                 raise self._file.unreadable(error, number) from None
 
 
+def _blocks_of_lines(stream: TextIO, rows_read: Callable[[], int]) -> Iterator[TextIO]:
+    """The csv module would hold a line of any length, so the lines reach it in blocks that are measured."""
+    row, held = -1, 0
+    while block := stream.read(_BLOCK_CHARACTERS) + stream.readline(_MAX_ROW_CHARACTERS):
+        row, held = rows_read(), len(block) + (held if rows_read() == row else 0)
+        if held >= _MAX_ROW_CHARACTERS:
+            raise csv.Error("field limit")
+        yield io.StringIO(block, newline="")
+
+
 def _lenient_rows(lines: Iterable[str], delimiter: str, spaced: bool) -> Iterator[list[str]]:
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=spaced)
 
@@ -82,11 +104,11 @@ def _top(head: str, delimiter: str, spaced: bool = False) -> list[list[str]]:
     return list(islice(_lenient_rows(io.StringIO(head, newline=""), delimiter, spaced), TOP_ROWS))
 
 
-def _merit(top: list[list[str]], wanted: Wanted) -> tuple[int, int]:
+def _score(top: list[list[str]], options: ReadOptions) -> tuple[int, int]:
     """The right delimiter brings out the most known names, and then the most rows as wide as the header."""
     if not top:
         return 0, 0
-    position = header_position(top, wanted)
+    position = header_position(top, options)
     header = top[position]
     alike = sum(len(row) == len(header) > 1 for row in top[position:])
-    return wanted.recognised(header), alike
+    return count_known(header, options), alike

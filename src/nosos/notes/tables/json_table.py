@@ -1,29 +1,37 @@
 """JSON and JSON Lines as a table: a record is a row, and a key is a column."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
-from nosos.notes.columns import Wanted
+from nosos.notes.cells import as_cells
 from nosos.notes.file import File
+from nosos.notes.header import count_known
 from nosos.notes.json_values import json_values
+from nosos.notes.options import ReadOptions
+from nosos.notes.tables.table import Cells, Table, in_batches
 from nosos.runtime.errors import NososError
 
+_MAX_UNKNOWN_KEYS = 1_000
 
-class JsonTable:
-    def __init__(self, file: File, wanted: Wanted) -> None:
+
+class JsonTable(Table):
+    def __init__(self, file: File, options: ReadOptions) -> None:
         self._file = file
         self.description = file.describe("JSON", file.encoding)
-        self.top: list[list[str]] = []
         # Exports leave out empty fields, so a column may first appear in the last record.
         keys = list(dict.fromkeys(chain.from_iterable(self._records())))
-        # Unknown keys are kept only to be listed, and there may be new ones in every record.
-        self.header = [key for place, key in enumerate(keys) if place < 60 or wanted.recognised([key])]
+        # There may be new keys in every record.
+        self.header = [
+            key for place, key in enumerate(keys) if place < _MAX_UNKNOWN_KEYS or count_known([key], options)
+        ]
 
-    def rows(self, left_out: Counter[str]) -> Iterator[list[str]]:
-        for record in self._records():
-            yield [cell(record.get(key)) for key in self.header]
+    def batches(self, columns: Sequence[int], left_out: Counter[str]) -> Iterator[Cells]:
+        keys = [self.header[column] for column in columns]
+        rows = (as_cells(map(record.get, keys)) for record in self._records())
+        for cells in in_batches(rows, range(len(keys))):
+            yield dict(zip(columns, cells.values(), strict=True))
 
     def _records(self) -> Iterator[dict[str, Any]]:
         values = json_values(self._file)
@@ -37,14 +45,6 @@ class JsonTable:
                     'Write each note as {"text": ..., "label": ...}.'
                 )
             yield _flat(value) if isinstance(value, dict) else {"text": value}
-
-
-def cell(value: object) -> str:
-    if isinstance(value, str):
-        return value
-    if isinstance(value, list):
-        return "\n".join(map(cell, value))
-    return "" if value is None else str(value)
 
 
 def _flat(record: dict[str, Any]) -> dict[str, Any]:

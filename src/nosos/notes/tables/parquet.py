@@ -1,31 +1,32 @@
 """Parquet files, a slice at a time."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from nosos.notes.file import File
-from nosos.notes.tables.json_table import cell
+from nosos.notes.tables.frame import polars_cells
+from nosos.notes.tables.table import Cells, Table
 
 if TYPE_CHECKING:
     import polars as pl
 
 
-class Parquet:
+class Parquet(Table):
+    has_named_columns = True
+
     def __init__(self, file: File) -> None:
         self._file = file
         self.description = file.describe("Parquet")
-        self.top: list[list[str]] = []
         with self._scan() as frame:
             self.header = frame.collect_schema().names()
 
-    def rows(self, left_out: Counter[str]) -> Iterator[tuple[str, ...]]:
+    def batches(self, columns: Sequence[int], left_out: Counter[str]) -> Iterator[Cells]:
         with self._scan() as frame:
             for part in frame.collect_batches(chunk_size=2_000):
-                for row in zip(*map(_cells, part), strict=True):
-                    if len(row) == 1 or any(map(str.strip, row)):
-                        yield row
+                filled = _without_blank_rows(part) if part.width > 1 else part
+                yield {column: polars_cells(filled.to_series(column)) for column in columns}
 
     @contextmanager
     def _scan(self) -> "Iterator[pl.LazyFrame]":
@@ -37,13 +38,11 @@ class Parquet:
             raise self._file.unreadable(error) from None
 
 
-def _cells(column: "pl.Series") -> list[str]:
+def _without_blank_rows(frame: "pl.DataFrame") -> "pl.DataFrame":
     import polars as pl
+    from polars import selectors
 
-    if column.dtype.is_float():  # pandas stores whole numbers as floats once one is missing
-        column = column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-    if column.dtype == pl.String:
-        return column.fill_null("").to_list()
-    if column.dtype == pl.Binary:
-        return [(value or b"").decode(errors="replace") for value in column]
-    return [cell(value) for value in column.to_list()]
+    nulled = frame.with_columns(
+        selectors.string().str.strip_chars().replace("", None), selectors.float().fill_nan(None)
+    )
+    return frame.filter(nulled.select(pl.any_horizontal(pl.all().is_not_null())).to_series())

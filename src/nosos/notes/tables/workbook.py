@@ -1,29 +1,30 @@
 """Excel and OpenDocument workbooks. Visible sheets that share a header are read as one table."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from nosos.notes.columns import TOP_ROWS, Wanted, header_position, tidy_header
 from nosos.notes.file import File
-from nosos.notes.tables.notes import without_filler
+from nosos.notes.header import TOP_ROWS, count_known, header_position, tidy_header
+from nosos.notes.options import ReadOptions
+from nosos.notes.tables.table import Cells, Table, in_batches, without_filler
 from nosos.runtime.errors import NososError
 
 if TYPE_CHECKING:
     import polars as pl
 
 
-class Workbook:
-    def __init__(self, file: File, wanted: Wanted) -> None:
+class Workbook(Table):
+    def __init__(self, file: File, options: ReadOptions) -> None:
         # A workbook is parsed whole, so its cells are kept for the next pass.
         self._sheets: list[pl.DataFrame] = []
         self._others: Counter[str] = Counter()
         headers, bodies = {}, {}
         for name, cells in _visible_sheets(file).items():
             top = [list(row) for row in cells.head(TOP_ROWS).rows()]
-            position = header_position(top, wanted)
+            position = header_position(top, options)
             headers[name], bodies[name] = tidy_header(top[position]), cells[position + 1 :]
-        best = max(headers, key=lambda name: wanted.recognised(headers[name]))
+        best = max(headers, key=lambda name: count_known(headers[name], options))
         self.header = headers[best]
         self.top = [list(row) for row in bodies[best].head(TOP_ROWS).rows()]
         for name, header in headers.items():
@@ -34,10 +35,12 @@ class Workbook:
         names = " + ".join(repr(name) for name, header in headers.items() if header == self.header)
         self.description = file.describe("Excel", f"sheet {names}")
 
-    def rows(self, left_out: Counter[str]) -> Iterator[list[str]]:
+    def batches(self, columns: Sequence[int], left_out: Counter[str]) -> Iterator[Cells]:
         left_out += self._others
         for sheet in self._sheets:
-            yield from without_filler(map(list, sheet.iter_rows()), self.header, left_out)
+            yield from in_batches(
+                without_filler(map(list, sheet.iter_rows()), self.header, left_out), columns
+            )
 
 
 def _visible_sheets(file: File) -> "dict[str, pl.DataFrame]":

@@ -1,0 +1,78 @@
+"""What every format is read as: named columns of text, a batch at a time."""
+
+import re
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from operator import itemgetter
+
+BATCH_CHARACTERS = 2_000_000
+_ROW_COST = 16  # counted for each row, so that a batch of empty notes is bounded too
+# What SQL clients, DOS and Markdown write under a table.
+_FOOTER = re.compile(r"\(\d+ rows?( affected)?\)|\x1a|```")
+
+Cells = dict[int, list[str]]  # a batch of columns, by their place in the header
+
+
+class Table(ABC):
+    """It keeps no file open between passes, so it can be sent to a worker."""
+
+    description: str
+    header: list[str]
+    top: Sequence[Sequence[str]] = ()  # the first rows under the header, where the header was a guess
+    has_named_columns = False  # the header is surely one, and no patient's note
+    has_fixed_columns = False  # the format says which column is which, and the description tells it
+
+    @abstractmethod
+    def batches(self, columns: Sequence[int], left_out: Counter[str]) -> Iterator[Cells]: ...
+
+    def rows(self, left_out: Counter[str] | None = None) -> Iterator[Sequence[str]]:
+        """Each row is at least as wide as the header."""
+        for cells in self.batches(range(len(self.header)), Counter() if left_out is None else left_out):
+            yield from zip(*cells.values(), strict=True)
+
+    def locate(self, place: int) -> str:
+        """How a user finds the row at this place, counted from 0 among the rows read."""
+        return f"record {place + 1:,}"
+
+
+def in_batches(rows: Iterable[Sequence[str]], columns: Iterable[int]) -> Iterator[Cells]:
+    """These columns of the rows."""
+    getters = {column: itemgetter(column) for column in columns}
+    batch: list[Sequence[str]] = []
+    size = 0
+    for row in rows:
+        batch.append(row)
+        size += len("".join(row)) + _ROW_COST
+        if size >= BATCH_CHARACTERS:
+            yield {column: list(map(getter, batch)) for column, getter in getters.items()}
+            batch, size = [], 0
+    if batch:
+        yield {column: list(map(getter, batch)) for column, getter in getters.items()}
+
+
+def without_filler(
+    rows: Iterator[list[str]], header: list[str], left_out: Counter[str]
+) -> Iterator[list[str]]:
+    """Drop blank rows and repeats of the header. In a table of one column, a blank row is an empty note."""
+    width = len(header)
+    if sum(map(bool, header)) == 1:
+        blanks = 0
+        for row in rows:
+            if not row:  # a bare line break, which at the end of a file is no row
+                blanks += 1
+                continue
+            yield from [[""] * width] * blanks
+            yield row + [""] * (width - len(row))
+            blanks = 0
+        return
+    last = header[-1]
+    for row in rows:
+        if len(row) < width:
+            if len(row) == 1 and _FOOTER.fullmatch(row[0]):
+                continue
+            row += [""] * (width - len(row))
+        if row[width - 1] == last and row[1:width] == header[1:]:
+            left_out["repeated header row"] += 1
+        elif row[0].strip() or any(map(str.strip, row)):
+            yield row
