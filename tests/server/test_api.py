@@ -4,8 +4,9 @@ import json
 import pytest
 
 import nosos
-from nosos.server import shapes
-from nosos.server.workers import Workers
+from nosos.notes import Records
+from nosos.server import app, questions
+from nosos.server.workers import Batches
 
 NOTES = ["😀 Wheeze at night. No fever.", "", "𠮷田，咳嗽三天伴发热，无胸痛。", "Пациент жалуется"]
 
@@ -64,7 +65,7 @@ def test_the_limits_themselves_are_allowed(server, model):
 def test_too_much_to_explain(server):
     reply = ask(server, "/v1/diagnose", ["a" * 900_000] * 3, top=20, explain=True)
     assert reply.status_code == 413
-    assert f"{shapes.MAX_EXPLAINED:,}" in reply.json()["detail"]
+    assert f"{questions.MAX_EXPLAINED:,}" in reply.json()["detail"]
 
 
 def test_the_model_is_described_without_file_names(serve, table):
@@ -77,15 +78,13 @@ def test_the_model_is_described_without_file_names(serve, table):
     assert client.get("/v1/topics").status_code == 404
 
 
-def test_notes_that_share_a_call_each_get_their_own_answer(server, model, english, monkeypatch):
-    questions = [(text, 1 + place % 4) for place, text in enumerate([*NOTES, *english.texts[::20]])]
-    alone = [model.diagnose(text, top) for text, top in questions]
-    calls, diagnose = [], nosos.Model.diagnose
-    monkeypatch.setattr(nosos.Model, "diagnose", lambda *given: calls.append(given) or diagnose(*given))
+def test_notes_that_share_a_call_each_get_their_own_answer(model, english):
+    asked = [(Records([text]), 1 + place % 4) for place, text in enumerate([*NOTES, *english.texts[::20]])]
+    calls = []
 
     async def together():
-        workers = Workers(server.follower)
-        return await asyncio.gather(*(workers.diagnose_with_others(*question) for question in questions))
+        batches = Batches(lambda batch: calls.append(batch) or app._diagnose_together(model, batch))
+        return await asyncio.gather(*map(batches.submit, asked))
 
-    assert asyncio.run(together()) == alone
+    assert asyncio.run(together()) == [model.diagnose(*question)[0] for question in asked]
     assert len(calls) == 1

@@ -5,7 +5,7 @@ from http.client import HTTPResponse
 import pytest
 
 import nosos
-from nosos.server.shapes import MAX_BODY_BYTES
+from nosos.server.questions import MAX_BODY_BYTES
 
 SECRET = "Mrs Li has lupus"
 JSON = {"content-type": "application/json"}
@@ -93,11 +93,11 @@ def test_refusals_are_one_line_that_quotes_nothing(server, path, body):
 @pytest.mark.parametrize("explain", [False, True])
 def test_a_fault_is_reported_without_its_message(serve, small, monkeypatch, capfd, caplog, explain):
     server = serve(small)
-    monkeypatch.setattr(nosos.Model, "diagnose", lambda _, texts, *options: int(texts[0]))
+    monkeypatch.setattr(nosos.Model, "diagnose", lambda _, records, *options: int(records.texts[0]))
     reply = server.client.post("/v1/diagnose", json={"notes": [{"text": SECRET}], "explain": explain})
     log = "".join([*capfd.readouterr(), *server.said, caplog.text])
     assert reply.status_code == 500
-    assert "ValueError" in log and "int(texts[0])" in log
+    assert "ValueError" in log and "int(records.texts[0])" in log
     assert "lupus" not in log + reply.text
     monkeypatch.undo()
     assert server.client.post("/v1/diagnose", json={"notes": [{"text": SECRET}]}).is_success

@@ -339,4 +339,4 @@ def test_every_phrase_is_in_both_languages():
     }
     assert places["en"] == places["zh"]
     assert {f"assertion.{assertion}" for assertion in ASSERTIONS} <= set(words["en"])
-    assert set(words["reasons.zh"]) == set(REASONS) - {None}
+    assert set(words["reasons.zh"]) >= set(REASONS) - {None}

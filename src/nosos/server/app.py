@@ -12,13 +12,15 @@ from starlette.middleware.cors import CORSMiddleware
 from nosos import __version__
 from nosos.methods.topics.knowledge import HasTopics
 from nosos.model import Model
+from nosos.model.inference.results import Result
+from nosos.notes import Records
 from nosos.runtime.errors import NososError
-from nosos.server import cds_hooks, shapes
+from nosos.server import cds_hooks, questions, replies
 from nosos.server.access import Access
 from nosos.server.guard import Guard
+from nosos.server.replies import Json, refusal
 from nosos.server.served import Follower, Served
-from nosos.server.shapes import Json, refusal
-from nosos.server.workers import Workers
+from nosos.server.workers import Batches, Workers
 
 PAGE = Path(__file__).with_name("page")
 _MEDIA = {
@@ -35,7 +37,7 @@ def create_app(follower: Follower, access: Access, say: Callable[[str], None]) -
         title="nosos",
         version=__version__,
         summary="Suggests diagnoses from clinical notes.",
-        responses={"4XX": {"model": shapes.Refusal, "description": "Refused"}},
+        responses={"4XX": {"model": replies.Refusal, "description": "Refused"}},
         generate_unique_id_function=lambda route: route.name,
         exception_handlers={
             RequestValidationError: _invalid,
@@ -49,27 +51,29 @@ def create_app(follower: Follower, access: Access, say: Callable[[str], None]) -
         redoc_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    workers = Workers(follower)
+    workers = Workers()
+    # Most of a short note's cost is the call itself.
+    quick = Batches[tuple[Records, int], Result](
+        lambda asked: _diagnose_together(follower.served.model, asked)
+    )
 
     async def on_a_thread(answer: Callable[[], Any], size: int = 0) -> Json:
         return await workers.run(lambda: Json(answer()), size)
 
-    @app.post("/v1/diagnose", response_model=shapes.Diagnoses)
-    async def diagnose(question: shapes.Question) -> Json:
+    @app.post("/v1/diagnose", response_model=replies.Diagnoses)
+    async def diagnose(question: questions.Question) -> Json:
         """A ranked differential for each note, in order."""
         if question.is_quick:
-            result = await workers.diagnose_with_others(question.texts[0], question.top)
+            result = await quick.submit((question.records(follower.served.fields), question.top))
             return Json({"results": [{"id": question.ids[0], **result.to_dict()}]})
-        return await on_a_thread(
-            lambda: {"results": _diagnoses(follower.served.model, question)}, question.size
-        )
+        return await on_a_thread(lambda: {"results": _diagnoses(follower.served, question)}, question.size)
 
-    @app.post("/v1/entities", response_model=shapes.Entities)
-    async def entities(notes: shapes.Notes) -> Json:
+    @app.post("/v1/entities", response_model=replies.Entities)
+    async def entities(notes: questions.Notes) -> Json:
         """What each note names, and whether it is present."""
         return await on_a_thread(lambda: {"results": _entities(follower.served.model, notes)}, notes.size)
 
-    @app.get("/v1/model", response_model=shapes.Facts)
+    @app.get("/v1/model", response_model=replies.Facts)
     async def model() -> Json:
         """What `nosos info --json` prints, without the names of files."""
         return await on_a_thread(lambda: follower.served.facts)
@@ -81,25 +85,25 @@ def create_app(follower: Follower, access: Access, say: Callable[[str], None]) -
             raise HTTPException(404, "This model has no topics. Learn one with --method entm.")
         return await on_a_thread(lambda: served.topics)
 
-    @app.get("/v1/service", response_model=shapes.Service)
+    @app.get("/v1/service", response_model=replies.Service)
     async def service() -> Json:
         """What a client can do with the present model."""
         return await on_a_thread(lambda: _service(follower.served, learns=False))
 
-    @app.get("/healthz", response_model=shapes.Health)
+    @app.get("/healthz", response_model=replies.Health)
     async def health() -> Json:
         return Json({"status": "ok", "up_to_date": follower.up_to_date})
 
     @app.get("/cds-services", response_model=dict[str, Any])
     async def cds_services() -> Json:
         """CDS Hooks discovery."""
-        return Json({"services": [cds_hooks.SERVICE]})
+        return Json({"services": [cds_hooks.service(follower.served.fields)]})
 
-    @app.post(f"/cds-services/{cds_hooks.SERVICE['id']}", response_model=cds_hooks.Cards)
+    @app.post(f"/cds-services/{cds_hooks.SERVICE_ID}", response_model=cds_hooks.Cards)
     async def differential_card(call: cds_hooks.Call, request: Request) -> Json:
         """The differential of the prefetched notes, as a card."""
         return await on_a_thread(
-            lambda: {"cards": cds_hooks.cards(follower.served.model, call)}, len(await request.body())
+            lambda: {"cards": cds_hooks.cards(follower.served, call)}, len(await request.body())
         )
 
     # By keyword, since older versions of Starlette pass the app in a way that clashes with positions.
@@ -117,16 +121,25 @@ def create_app(follower: Follower, access: Access, say: Callable[[str], None]) -
     return app
 
 
-def _diagnoses(model: Model, question: shapes.Question) -> list[dict[str, Any]]:
-    texts, top = question.texts, min(question.top, len(model.diseases))
-    if question.explain and top * sum(map(len, texts)) > shapes.MAX_EXPLAINED:
-        limit = f"{shapes.MAX_EXPLAINED:,} characters times diseases"
+def _diagnose_together(model: Model, asked: list[tuple[Records, int]]) -> list[Result]:
+    """One call for single notes, each with its own `top`."""
+    records, tops = zip(*asked, strict=True)
+    results = model.diagnose(Records.concatenate(records), max(tops))
+    for result, top in zip(results, tops, strict=True):
+        result.diagnoses = [one for rank, one in enumerate(result.diagnoses) if rank < top or one.selected]
+    return results
+
+
+def _diagnoses(served: Served, question: questions.Question) -> list[dict[str, Any]]:
+    texts, top = question.texts, min(question.top, len(served.model.diseases))
+    if question.explain and top * sum(map(len, texts)) > questions.MAX_EXPLAINED:
+        limit = f"{questions.MAX_EXPLAINED:,} characters times diseases"
         raise HTTPException(413, f"That is over the limit of {limit} to explain. Lower top.")
-    results = model.diagnose(texts, top, question.explain)
+    results = served.model.diagnose(question.records(served.fields), question.top, question.explain)
     return [{"id": id, **result.to_dict()} for id, result in zip(question.ids, results, strict=True)]
 
 
-def _entities(model: Model, notes: shapes.Notes) -> list[dict[str, Any]]:
+def _entities(model: Model, notes: questions.Notes) -> list[dict[str, Any]]:
     found = zip(notes.ids, model.reader.entities(notes.texts), strict=True)
     return [{"id": id, "entities": own} for id, own in found]
 
@@ -163,7 +176,7 @@ async def _invalid(_: Request, error: RequestValidationError) -> Json:
     fault = error.errors()[0]
     if fault["type"] == "too_long":
         return refusal(
-            413, f"The request is over the limit of {shapes.MAX_NOTES:,} notes. Send fewer at a time."
+            413, f"The request is over the limit of {questions.MAX_NOTES:,} notes. Send fewer at a time."
         )
     if fault["type"] == "json_invalid":
         return refusal(422, f"The body is not valid JSON, from character {fault['loc'][-1]}.")

@@ -7,25 +7,20 @@ from typing import Any
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
-from nosos.model import Model
-from nosos.model.inference.results import Diagnosis, Result
+from nosos.model.inference.results import Diagnosis, Evidence, FieldEvidence, Result
+from nosos.notes import Records
 from nosos.notes.records.fhir_resources import first
 from nosos.runtime.limits import check_note_lengths
 from nosos.server.prefetch import CurrentNotes, current_notes
+from nosos.server.served import Served
 
-SERVICE = {
-    "id": "nosos-differential",
-    "hook": "patient-view",
-    "title": "Differential diagnosis",
-    "description": "Suggests diagnoses from the current encounter's notes, or else from the newest note.",
-    "prefetch": {"notes": "DocumentReference?patient={{context.patientId}}&_sort=-date&_count=20"},
-}
+SERVICE_ID, HOOK = "nosos-differential", "patient-view"
 LONGEST_SUMMARY = 139
 _MARKDOWN = re.compile(r"[\\`*_\[\]()~|#!$:.@]")
 
 
 class Call(BaseModel):
-    hook: str = Field(examples=[SERVICE["hook"]])
+    hook: str = Field(examples=[HOOK])
     hookInstance: str
     context: dict[str, Any]
     prefetch: dict[str, Any] | None = None
@@ -42,15 +37,31 @@ class Cards(BaseModel):
     cards: list[Card]
 
 
-def cards(model: Model, call: Call) -> list[dict[str, Any]]:
-    if not call.prefetch:  # whereas a null says that the patient has no notes
+def service(fields: list[str]) -> dict[str, Any]:
+    """The patient is asked for only if the model can use an age or a sex."""
+    prefetch = {"notes": "DocumentReference?patient={{context.patientId}}&_sort=-date&_count=20"}
+    if {"age", "sex"} & set(fields):
+        prefetch["patient"] = "Patient/{{context.patientId}}"
+    return {
+        "id": SERVICE_ID,
+        "hook": HOOK,
+        "title": "Differential diagnosis",
+        "description": "Suggests diagnoses from the current encounter's notes, or else from the newest note.",
+        "prefetch": prefetch,
+    }
+
+
+def cards(served: Served, call: Call) -> list[dict[str, Any]]:
+    prefetch = call.prefetch or {}
+    if not prefetch.keys() - {"patient"}:  # whereas a null says that the patient has no notes
         raise HTTPException(412, "Prefetch the patient's notes, since this service fetches nothing.")
-    if not (notes := current_notes(list(call.prefetch.values()), first(call.context, "encounterId"))):
+    if not (notes := current_notes(list(prefetch.values()), first(call.context, "encounterId"))):
         return []
     check_note_lengths(texts := notes.texts)
     if len(texts) > 1:  # so that one note's plan does not swallow the start of the next
-        texts = model.sections.apply(texts)[0]
-    result = model.diagnose("\n\n".join(texts), explain=True)
+        texts = served.model.sections.keep(texts)[0]
+    fields = {name: [value] for name, value in notes.fields.items() if name in served.fields}
+    (result,) = served.model.diagnose(Records(["\n\n".join(texts)], fields=fields), explain=True)
     summary = " ".join(_summary(result).split())
     card = {
         "summary": summary if len(summary) <= LONGEST_SUMMARY else summary[: LONGEST_SUMMARY - 1] + "…",
@@ -64,15 +75,19 @@ def cards(model: Model, call: Call) -> list[dict[str, Any]]:
 def _summary(result: Result) -> str:
     if result.uncertain:
         return f"No confident suggestion. {result.reason}"
+    if selected := [one for one in result.diagnoses if one.selected]:
+        return "Consider together: " + "; ".join(f"{one.label} ({_percent(one)})" for one in selected)
     return "Consider: " + ", ".join(f"{one.label} ({_percent(one)})" for one in result.diagnoses)
 
 
 def _detail(result: Result, notes: CurrentNotes) -> str:
-    lines = [
-        f"{rank}. **{_plain(one.label)}**, {_plain(_percent(one))}{_grounds(one)}"
-        for rank, one in enumerate(result.diagnoses, 1)
-    ]
-    if result.differential:
+    lines = [f"{rank}. {_line(one, result.uncertain)}" for rank, one in enumerate(result.diagnoses, 1)]
+    if result.uncertain and lines:
+        lines.insert(0, "The nearest of the diseases that the model knows:\n")
+    if result.unexplained:
+        findings = "; ".join(_plain(finding.text) for finding in result.unexplained)
+        lines.append(f"\n{_plain(result.diagnoses[0].label)} does not account for: {findings}.")
+    if result.differential and not result.uncertain:
         lines.append(f"\nCalibrated differential: {_plain(', '.join(result.differential))}.")
     lines.append(f"\n{_sources(notes)} This supports a clinician's judgement and does not replace it.")
     return "\n".join(lines).lstrip()
@@ -87,13 +102,24 @@ def _sources(notes: CurrentNotes) -> str:
     return f"From {read}.{unread if notes.unreadable else ''}"
 
 
-def _grounds(diagnosis: Diagnosis) -> str:
-    words = [
-        _plain(span.text) + (f" ({span.assertion})" if span.assertion else "")
-        for span in diagnosis.evidence or ()
-        if span.weight > 0
+def _line(diagnosis: Diagnosis, uncertain: bool) -> str:
+    """An unsure answer shows no probability, which weighs only the known diseases against each other."""
+    parts = [f"**{_plain(diagnosis.label)}**"]
+    parts += [
+        _plain(name) for name in (diagnosis.code, diagnosis.title) if name and name not in diagnosis.label
     ]
-    return f": {'; '.join(words[:4])}" if words else ""
+    if not uncertain:
+        parts.append(_plain(_percent(diagnosis)))
+    if diagnosis.unlearned:
+        parts.append("from the code table alone")
+    grounds = [_clue(clue) for clue in diagnosis.evidence or () if clue.weight > 0]
+    return ", ".join(parts) + (f": {'; '.join(grounds[:4])}" if grounds else "")
+
+
+def _clue(clue: Evidence | FieldEvidence) -> str:
+    if isinstance(clue, FieldEvidence):
+        return _plain(f"{clue.field} {clue.text}")
+    return _plain(clue.text) + (f" ({clue.assertion})" if clue.assertion else "")
 
 
 def _percent(diagnosis: Diagnosis) -> str:

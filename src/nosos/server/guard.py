@@ -10,7 +10,8 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from nosos.server.access import Access
-from nosos.server.shapes import MAX_BODY_BYTES, refusal
+from nosos.server.questions import MAX_BODY_BYTES
+from nosos.server.replies import refusal
 
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "

@@ -4,12 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from typing import Any
 
 from starlette.exceptions import HTTPException
 
+from nosos.notes.fields import canonical_fields
 from nosos.notes.records.fhir_resources import Resource, documents, each, first, unbundled
+from nosos.notes.records.patients import Patient
 
 _DATES = ("date",), ("context", "period", "start"), ("content", "attachment", "creation")
 
@@ -53,6 +55,7 @@ class CurrentNotes:
     texts: list[str]  # the oldest first
     newest: datetime
     unreadable: Counter[str]  # by cause
+    fields: dict[str, str]  # the patient's age when the newest was written, and sex
 
 
 def current_notes(prefetched: list[Any], encounter: str) -> CurrentNotes | None:
@@ -77,7 +80,16 @@ def current_notes(prefetched: list[Any], encounter: str) -> CurrentNotes | None:
     if not read:
         raise HTTPException(412, f"The current note cannot be read: {'; '.join(unreadable)}.")
     newest = max(Document(resource, address).written for resource, address, _ in read)
-    return CurrentNotes(list(dict.fromkeys(text for _, _, text in read)), newest, unreadable)
+    return CurrentNotes(
+        list(dict.fromkeys(text for _, _, text in read)), newest, unreadable, _age_and_sex(resources, newest)
+    )
+
+
+def _age_and_sex(resources: list[tuple[Resource, str]], written: datetime) -> dict[str, str]:
+    patients = [resource for resource, _ in resources if resource.get("resourceType") == "Patient"]
+    patient = Patient(first(patients, "gender"), first(patients, "birthDate"))
+    day = written.date() if written.year > 1 else date.today()
+    return canonical_fields({"age": patient.age_on(day.isoformat()), "sex": patient.sex})
 
 
 def _not_superseded(found: list[Document]) -> list[Document]:

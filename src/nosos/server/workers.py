@@ -2,17 +2,16 @@
 
 import asyncio
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import partial
-from typing import Any, TypeVar
+from typing import Generic, TypeVar
 
 from starlette.exceptions import HTTPException
 
-from nosos.model.inference.results import Result
-from nosos.server.served import Follower
-
 T = TypeVar("T")
+R = TypeVar("R")
 
 # Each class of size has a queue and a thread of its own, so no request waits behind a much larger one.
 # More threads would gain nothing, as they would take turns in the interpreter.
@@ -25,48 +24,56 @@ class _Queue:
         self._thread = ThreadPoolExecutor(1)
         self._queued = 0
 
-    async def run(self, work: Callable[[], T], size: int = 0) -> T:
-        if self._queued > MOST_QUEUED:
-            raise HTTPException(503, "Too many large requests are waiting. Try again.", {"Retry-After": "5"})
+    @contextmanager
+    def holding(self, size: int) -> Iterator[None]:
+        if size and self._queued > MOST_QUEUED:
+            raise HTTPException(503, "Too many requests are waiting. Try again.", {"Retry-After": "5"})
         self._queued += size
         try:
-            return await asyncio.get_running_loop().run_in_executor(self._thread, work)
+            yield
         finally:
             self._queued -= size
 
+    async def run(self, work: Callable[[], R], size: int = 0) -> R:
+        with self.holding(size):
+            return await asyncio.get_running_loop().run_in_executor(self._thread, work)
+
 
 class Workers:
-    def __init__(self, follower: Follower) -> None:
-        self._follower = follower
+    def __init__(self) -> None:
         self._queues = [_Queue() for _ in range(len(SIZE_CLASSES) + 1)]
-        self._batches = _Queue()
-        self._waiting: list[tuple[str, int, asyncio.Future[Result]]] = []
-        self._batching: asyncio.Task[None] | None = None
 
-    async def run(self, work: Callable[[], T], size: int) -> T:
+    async def run(self, work: Callable[[], R], size: int) -> R:
         return await self._queues[bisect_left(SIZE_CLASSES, size)].run(work, size)
 
-    async def diagnose_with_others(self, text: str, top: int) -> Result:
-        """Most of a short note's cost is the call itself, so those that come during one share the next."""
-        answer = asyncio.Future[Result]()
-        self._waiting.append((text, top, answer))
-        if self._batching is None or self._batching.done():
-            self._batching = asyncio.create_task(self._answer_waiting())
-        return await answer
 
-    async def _answer_waiting(self) -> None:
+class Batches(Generic[T, R]):
+    """Items that arrive during one call of `work` share the next, which gives each a result or an error."""
+
+    def __init__(self, work: Callable[[list[T]], Sequence[R | Exception]], pause_seconds: float = 0) -> None:
+        self._work, self._pause_seconds, self._queue = work, pause_seconds, _Queue()
+        self._waiting: list[tuple[T, asyncio.Future[R]]] = []
+        self._working: asyncio.Task[None] | None = None
+
+    async def submit(self, item: T, size: int = 0) -> R:
+        with self._queue.holding(size):
+            self._waiting.append((item, answer := asyncio.Future[R]()))
+            if self._working is None or self._working.done():
+                self._working = asyncio.create_task(self._work_off())
+            return await answer
+
+    async def _work_off(self) -> None:
         while self._waiting:
-            texts, tops, answers = zip(*self._waiting, strict=True)
-            self._waiting = []
-            diagnose: Callable[..., Any] = self._follower.served.model.diagnose
+            batch, self._waiting = self._waiting, []
             try:
-                results: list[Result] = await self._batches.run(partial(diagnose, texts, max(tops)))
+                results = await self._queue.run(partial(self._work, [item for item, _ in batch]))
             except Exception as error:
-                for answer in answers:
-                    if not answer.cancelled():
-                        answer.set_exception(error)
-                continue
-            for result, top, answer in zip(results, tops, answers, strict=True):
-                del result.diagnoses[top:]
-                if not answer.cancelled():
+                results = [error] * len(batch)
+            for (_, answer), result in zip(batch, results, strict=True):
+                if answer.cancelled():
+                    continue
+                if isinstance(result, Exception):
+                    answer.set_exception(result)
+                else:
                     answer.set_result(result)
+            await asyncio.sleep(self._pause_seconds)

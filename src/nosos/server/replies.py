@@ -1,4 +1,4 @@
-"""Requests and responses, as the OpenAPI document gives them."""
+"""The server's replies, as the OpenAPI document gives them."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any
@@ -7,13 +7,7 @@ from pydantic import BaseModel, Field
 from starlette.responses import JSONResponse
 
 from nosos.entities.entity import ASSERTIONS
-from nosos.runtime.limits import MAX_NOTE_CHARACTERS
 from nosos.runtime.structs import json_lines
-
-MAX_BODY_BYTES = 10_000_000
-MAX_NOTES = 1_000
-MAX_EXPLAINED = 50_000_000  # characters times diseases: memory grows with both
-_CHARACTERS_PER_NOTE = 500  # what a note costs beside its text
 
 Assertion = Annotated[str, Field(json_schema_extra={"enum": list(ASSERTIONS)})]
 
@@ -31,45 +25,6 @@ def refusal(status: int, detail: str, headers: Mapping[str, str] | None = None) 
     return Json({"detail": detail}, status, headers)
 
 
-class Note(BaseModel):
-    id: str | int | None = Field(None, description="Given back as text. By default, the note's place from 1.")
-    text: str = Field(
-        json_schema_extra={"maxLength": MAX_NOTE_CHARACTERS}, examples=["Wheeze at night. No fever."]
-    )
-
-
-class Notes(BaseModel):
-    notes: list[Note] = Field(max_length=MAX_NOTES)
-
-    @property
-    def ids(self) -> list[str]:
-        return [str(row if note.id is None else note.id) for row, note in enumerate(self.notes, 1)]
-
-    @property
-    def texts(self) -> list[str]:
-        return [note.text for note in self.notes]
-
-    @property
-    def size(self) -> int:
-        """How much work it is, in characters."""
-        return sum(len(note.text) + _CHARACTERS_PER_NOTE for note in self.notes)
-
-
-class Question(Notes):
-    top: int = Field(3, ge=1, description="How many diseases to suggest.")
-    explain: bool = Field(False, description="Add the words for and against each.")
-
-    @property
-    def size(self) -> int:
-        return super().size * (1 + min(self.top, 1000) // 10 if self.explain else 1)
-
-    @property
-    def is_quick(self) -> bool:
-        return (
-            len(self.notes) == 1 and len(self.notes[0].text) <= 20_000 and self.top <= 20 and not self.explain
-        )
-
-
 class Span(BaseModel):
     """Offsets count the note's code points, not UTF-16 units or bytes."""
 
@@ -84,10 +39,26 @@ class Evidence(Span):
     topic: int | None = None
 
 
+class FieldEvidence(BaseModel):
+    field: str
+    text: str = Field(description="The field's value.")
+    weight: float
+
+
 class Diagnosis(BaseModel):
     label: str
     probability: float = Field(ge=0, le=1)
-    evidence: list[Evidence] | None = None
+    selected: bool | None = Field(None, description="With several diagnoses a record: whether it is one.")
+    code: str | None = Field(None, description="Given, with the title, by a model that has a code table.")
+    title: str | None = None
+    unlearned: bool = Field(False, description="No learned note has this code, so the table alone gave it.")
+    evidence: list[Evidence | FieldEvidence] | None = None
+
+
+class LeftOut(BaseModel):
+    start: int
+    end: int
+    heading: str
 
 
 class Diagnosed(BaseModel):
@@ -95,6 +66,13 @@ class Diagnosed(BaseModel):
     diagnoses: list[Diagnosis]
     uncertain: bool
     reason: str | None = Field(None, description="Why the model is unsure, if it is.")
+    novelty: float | None = Field(
+        None, description="The share of the learned diseases' notes that fit better."
+    )
+    left_out: list[LeftOut] = Field([], description="Not read, as these could give the answer away.")
+    unexplained: list[Span] | None = Field(
+        None, description="Findings that the first disease does not explain."
+    )
     differential: list[str] | None = Field(None, description="Given by a calibrated model.")
 
 
