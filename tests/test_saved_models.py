@@ -9,7 +9,6 @@ import pytest
 
 import nosos
 from nosos.methods import METHODS
-from nosos.runtime.store import FORMAT
 
 FIXTURES = Path(__file__).with_name("fixtures")
 
@@ -32,7 +31,7 @@ def model(file, tmp_path, monkeypatch):
 
 
 def test_every_method_has_a_saved_model():
-    assert set(METHODS) <= {file.stem for file in (FIXTURES / f"format-{FORMAT}").glob("*.json")}
+    assert set(METHODS) <= {file.stem for file in FIXTURES.glob("format-*/*.json")}
 
 
 @saved("*")

@@ -4,16 +4,9 @@ import threading
 import time
 
 import pytest
-from distributed import LocalCluster
 
 import nosos
 from nosos.model import snapshot_of
-
-
-@pytest.fixture(scope="module")
-def cluster():
-    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as running:
-        yield running
 
 
 @pytest.fixture

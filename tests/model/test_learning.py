@@ -130,7 +130,8 @@ def test_sections_that_give_the_answer_away_are_not_read():
     notes = ["cough\nAssessment: zebra", "rash\nAssessment: okapi"], ["a", "b"]
     assert not taught(notes).diagnose("zebra").diagnoses
     assert taught(notes, sections="all").diagnose("zebra").diagnoses[0].label == "a"
-    assert taught(NOTES).diagnose("wheeze\nDiagnosis: burning blisters") == taught(NOTES).diagnose("wheeze\n")
+    stated, unstated = taught(NOTES).diagnose(["wheeze\nDiagnosis: burning blisters", "wheeze\n"])
+    assert stated.diagnoses == unstated.diagnoses
 
 
 @settings(max_examples=4)

@@ -4,6 +4,7 @@ import pickle
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -108,7 +109,7 @@ def test_learners_at_once_lose_no_stage(tmp_path, table):
 
 
 def test_two_processes_write_the_same_model(tmp_path, table):
-    file = table("notes.csv", ROWS)
+    file = table("notes.csv", ROWS * 5)
     for seed in "12":
         finish(start("learn", tmp_path / seed, file, PYTHONHASHSEED=seed))
     first, second = (store.read(tmp_path / seed).tensors for seed in "12")
@@ -121,3 +122,43 @@ def test_one_note_is_diagnosed_without_heavy_imports(saved):
         f"import atexit, sys; atexit.register(lambda: print({heavy} & set(sys.modules), file=sys.stderr))"
     )
     assert finish(start("diagnose", saved, "--note", "wheeze", before=report)) == (0, "set()\n")
+
+
+def test_a_flipped_bit_in_the_header_is_refused(saved):
+    content = saved.read_bytes()
+    places = [content.index(b"zoster"), content.index(b"format") + 10, content.index(b'"checksum"') + 2]
+    for place, bit in [*((place, bit) for place in places for bit in (1, 2)), (content.index(b"lexicon"), 1)]:
+        saved.write_bytes(content[:place] + bytes([content[place] ^ bit]) + content[place + 1 :])
+        with pytest.raises(NososError, match=r"damaged|not a nosos model"):
+            nosos.load(saved)
+
+
+@pytest.mark.skipif(not Path("/proc/self/maps").exists(), reason="looks into Linux's table of mapped files")
+def test_nothing_holds_the_old_file_when_it_is_replaced(saved, monkeypatch):
+    """Windows would refuse to replace it."""
+
+    def holders():
+        links = [os.path.realpath(link) for link in Path("/proc/self/fd").iterdir()]
+        return links.count(str(saved)) + Path("/proc/self/maps").read_text().count(str(saved))
+
+    reader, replace, held = nosos.load(saved), os.replace, []
+    assert holders()
+    monkeypatch.setattr(os, "replace", lambda *paths: (held.append(holders()), replace(*paths)))
+    with nosos.editing(saved) as model:
+        model.learn(["hot toe"], ["gout"])
+    assert held == [0] and reader.diagnose("wheeze").diagnoses[0].label == "asthma"
+
+
+def test_loops_compile_with_nowhere_to_cache(tmp_path):
+    """A file stands where each of Numba's cache folders would be, which stops even root."""
+    (tmp_path / "__pycache__").touch()
+    (tmp_path / "loop.py").write_text(
+        "from nosos.runtime.compiled import always_compile, kernel\n"
+        "always_compile()\n"
+        "print(kernel(lambda values: values[0] + values[1])((1, 2)))\n"
+    )
+    blocked = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(tmp_path / "__pycache__"))
+    ran = subprocess.run(
+        [sys.executable, tmp_path / "loop.py"], env=os.environ | blocked, capture_output=True
+    )
+    assert ran.stdout.strip() == b"3", ran.stderr

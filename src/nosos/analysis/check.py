@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from nosos.model.training.dataset import NO_LABEL, NO_TEXT
-from nosos.model.training.history import digest
+from nosos.model.training.fingerprints import labels_digest
 from nosos.notes import Source
 from nosos.notes.labels import disease_key
 from nosos.notes.sections import Sections
@@ -36,14 +36,14 @@ def check(source: Source, sections: Sections) -> dict[str, Any]:
         counts.update(keys[label] for label in labels)
         naming.update(keys[label] for label, text in zip(labels, read, strict=True) if _names(text, label))
         marks = [
-            (len(text), digest(text.strip()), digest(keys[label]))
+            (len(text), labels_digest([text.strip()]), labels_digest([keys[label]]))
             for text, label in zip(texts, labels, strict=True)
         ]
         rows.append(np.array(marks, np.uint64).reshape(-1, 3))
     unlabelled, table = counts.pop("", 0), np.concatenate(rows)
     gaps[NO_LABEL] = unlabelled if counts else 0
     distinct = np.unique(table[:, 1:], axis=0)
-    labelled = distinct[distinct[:, 1] != np.uint64(digest("")), 0]
+    labelled = distinct[distinct[:, 1] != np.uint64(labels_digest([""])), 0]
     return {
         "read": source.description,
         "notes": len(table),

@@ -134,10 +134,12 @@ def _by_stage(model: Model, truth: Array, correct: Array) -> list[dict[str, Any]
     stages = []
     for number, stage in enumerate(snapshot_of(model).history.stages, 1):
         own = correct[
-            np.isin(truth, [code for code, name in enumerate(model.learner.diseases) if name in stage.notes])
+            np.isin(
+                truth, [code for code, name in enumerate(model.learner.diseases) if name in stage.diseases]
+            )
         ]
         accuracy = float(own.mean()) if len(own) else None
         stages.append(
-            {"stage": number, "diseases": len(stage.notes), "notes": len(own), "accuracy": accuracy}
+            {"stage": number, "diseases": len(stage.diseases), "notes": len(own), "accuracy": accuracy}
         )
     return stages

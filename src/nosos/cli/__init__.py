@@ -17,6 +17,7 @@ COMMANDS = (
     "calibrate",
     "merge",
     "forget",
+    "relabel",
     "export",
     "entities",
     "tagger",

@@ -1,24 +1,27 @@
 """What several commands tell the user along the way."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
-from nosos.cli.output import counted, listed, say
+from nosos.cli.output import say
+from nosos.notes.omissions import rows_left_out, sections_left_out
+from nosos.runtime.wording import counted
 
 if TYPE_CHECKING:
     from nosos.model import Model
 
 
+def say_each(messages: Iterable[str]) -> None:
+    for message in messages:
+        say(message)
+
+
 def say_left_out(rows: Mapping[str, int]) -> None:
-    for reason, count in rows.items():
-        if count:
-            say(f"Left out {counted(count, 'row')}: {reason}.")
+    say_each(rows_left_out(rows))
 
 
 def say_sections(count: int, headings: Mapping[str, int] | None = None) -> None:
-    if count:
-        names = f" ({listed(sorted(headings, key=lambda name: -headings[name]), 4)})" if headings else ""
-        say(f"Left out {counted(count, 'section')} that could give the answer away{names}.")
+    say_each(sections_left_out(count, headings))
 
 
 def say_saved(name: object, model: "Model", was_calibrated: bool) -> None:

@@ -101,6 +101,9 @@ class Method(Protocol):
 class Additive(Protocol):
     """A method that holds only sums over its notes, so that learners can be added and subtracted."""
 
+    def blank(self) -> Any:
+        """A learner that knows nothing, and reads notes as this one does."""
+
     def plus(self, other: Any) -> Any: ...
     def minus(self, other: Any) -> Any: ...
     def without(self, disease: str) -> Any: ...

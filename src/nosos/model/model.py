@@ -1,27 +1,32 @@
 """The model that users hold, whichever method is inside it."""
 
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias, overload
 
 import numpy as np
 
+from nosos.codes import CodeTable, open_codes
 from nosos.entities.reader import Reader
 from nosos.methods import DEFAULT_METHOD, method_named
 from nosos.methods.protocol import Method, Settings
 from nosos.model.diagnosing import diagnose_sources
 from nosos.model.inference.conformal import Calibration
 from nosos.model.inference.results import Result
+from nosos.model.labels import Labels
+from nosos.model.migrations import read_state
 from nosos.model.settings import parse_settings
 from nosos.model.summary import summary
-from nosos.model.training import learning
 from nosos.model.training.calibrating import calibrate
-from nosos.model.training.snapshot import Snapshot
+from nosos.model.training.forgetting import Forgotten, forget, forget_disease
+from nosos.model.training.learning import Lesson, learn
+from nosos.model.training.relabelling import relabel
+from nosos.model.training.snapshot import Snapshot, with_codes
 from nosos.notes.given import as_sources
 from nosos.notes.sections import Sections
+from nosos.notes.values import as_labels
 from nosos.runtime import store
 from nosos.runtime.arrays import Array
 from nosos.runtime.errors import NososError
@@ -32,7 +37,8 @@ Location: TypeAlias = str | PathLike[str]
 class Model:
     """Learns diseases in stages and diagnoses notes. A call that fails leaves it as it was.
 
-    Where a call takes `notes` and `labels`, `notes` may also be one or more files from `nosos.open_notes`.
+    Where a call takes `notes` and `labels`, `notes` may also be a data frame, records from
+    `nosos.read_notes`, or one or more files from `nosos.open_notes`. `options` are those of `open_notes`.
     """
 
     def __init__(
@@ -42,11 +48,22 @@ class Model:
         sections: str = "admission",
         lexicon: Location | None = None,
         tagger: Location | None = None,
+        fields: str | Sequence[str] = (),
+        codes: Location | CodeTable | None = None,
+        level: int | None = None,
         **settings: Any,
     ) -> None:
         kind = method_named(method)
         parsed, reader = kind.Settings(**parse_settings(method, settings)), Reader(lexicon, tagger)
-        self._snapshot = Snapshot(method, parsed, Sections(sections), reader, kind(parsed, reader))
+        if level is not None and level < 1:
+            raise NososError("The level must be 1 or more. ICD's categories are level 3.")
+        labels = Labels(codes=None if codes is None else open_codes(codes), level=level)
+        snapshot = Snapshot(
+            method, parsed, Sections(sections), reader, with_codes(kind(parsed, reader), labels), labels
+        )
+        self._snapshot = snapshot.remembering(
+            {"fields": [fields] if isinstance(fields, str) else fields} if fields else {}
+        )
 
     def __repr__(self) -> str:
         stages = len(self._snapshot.history.stages)
@@ -82,21 +99,43 @@ class Model:
         return self._snapshot.diseases
 
     def learn(
-        self, notes: Any, labels: Iterable[Any] | None = None, *, scheduler: str | None = None
-    ) -> learning.Lesson:
-        """Add a stage: new diseases, more notes of known ones, or both. Notes learned before are skipped."""
-        snapshot = self._snapshot
-        self._snapshot, lesson = learning.learn(snapshot, snapshot.datasets(notes, labels), scheduler)
+        self,
+        notes: Any,
+        labels: Iterable[Any] | None = None,
+        *,
+        scheduler: str | None = None,
+        force: bool = False,
+        **options: Any,
+    ) -> Lesson:
+        """Add a stage. Records that were learned before are skipped, or corrected if their diagnoses differ.
+
+        `force` learns a stage even if its labels look unrelated to its notes.
+        """
+        datasets = self._snapshot.datasets(notes, labels, **options)
+        self._snapshot, lesson = learn(self._snapshot, datasets, scheduler, force)
         return lesson
 
-    def forget(self, notes: Any, labels: Iterable[Any] | None = None) -> learning.Lesson:
-        """Become the model that never saw these notes."""
-        self._snapshot, lesson = learning.forget(self._snapshot, self._snapshot.datasets(notes, labels))
-        return lesson
+    def forget(
+        self, notes: Any, labels: Iterable[Any] | None = None, *, for_good: bool = False, **options: Any
+    ) -> Forgotten:
+        """Become the model that never saw these records. With `for_good`, no later file brings them back."""
+        datasets = self._snapshot.datasets(notes, labels, labelled=False, **options)
+        self._snapshot, forgotten = forget(self._snapshot, datasets, for_good)
+        return forgotten
 
     def forget_disease(self, label: str) -> None:
         """Retire a disease whose notes are gone. Its share of the pooled covariance remains."""
-        self._snapshot = learning.forget_disease(self._snapshot, label)
+        self._snapshot = forget_disease(self._snapshot, *as_labels([label]))
+
+    def relabel(self, old: str | Mapping[str, str], new: str | None = None) -> list[str]:
+        """Rename a disease, or join it to another, now and in later files. A mapping changes several.
+
+        Returns the old labels that the model has not met yet.
+        """
+        changes = old if isinstance(old, Mapping) else {old: new or ""}
+        pairs = zip(as_labels(list(changes)), as_labels(list(changes.values())), strict=True)
+        self._snapshot, unknown = relabel(self._snapshot, dict(pairs))
+        return unknown
 
     @overload
     def diagnose(self, notes: str, top: int = 3, explain: bool = False) -> Result: ...
@@ -122,14 +161,9 @@ class Model:
         self._snapshot, left_out = calibrate(self._snapshot, self._snapshot.datasets(notes, labels), coverage)
         return left_out
 
-    def export(self) -> "Model":
-        """A small copy that can only diagnose."""
-        own = self._snapshot
-        if not self.diseases:
-            raise NososError("This model knows no disease yet, so there is nothing to export.")
-        if not own.exported:
-            own = own.changed(own.new_learner(own.learner.export()), own.history.exported())
-        return model_of(replace(own, exported=True))
+    def export(self, *, for_merging: bool = False) -> "Model":
+        """A copy with nothing about single records. It can only diagnose, and if `for_merging`, be merged."""
+        return model_of(self._snapshot.exported(for_merging))
 
     def info(self) -> dict[str, Any]:
         """What `nosos info --json` prints."""
@@ -138,7 +172,7 @@ class Model:
     def save(self, path: Location) -> None:
         """Replace the model at `path`, all at once. Any other kind of file there is refused."""
         with store.locked(path := Path(path)):
-            if self._snapshot.exported and path.exists() and not store.read(path).facts["exported"]:
+            if self._snapshot.export and path.exists() and not read_state(path).facts["export"]:
                 raise NososError(f"{path} is a working model, which an export would lose. Name another file.")
             store.write(path, self._snapshot.state())
 

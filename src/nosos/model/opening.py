@@ -5,7 +5,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from nosos.codes import CodeTable, open_codes
 from nosos.methods import DEFAULT_METHOD
+from nosos.model.migrations import read_state
 from nosos.model.model import Location, Model, model_of, snapshot_of
 from nosos.model.settings import parse_settings
 from nosos.model.training import merging
@@ -20,7 +22,7 @@ def load(path: Location, *, whole: bool = False, **choices: Any) -> Model:
 
     Any `choices`, which are arguments of `Model`, must be those that it was made with.
     """
-    state = store.read(Path(path))
+    state = read_state(Path(path))
     snapshot = Snapshot.restore(State(state.facts, dict(state.tensors)) if whole else state)
     _confirm(snapshot, **choices)
     return model_of(snapshot)
@@ -37,6 +39,8 @@ def _confirm(
     sections: str | None = None,
     lexicon: Location | None = None,
     tagger: Location | None = None,
+    codes: Location | None = None,
+    level: int | None = None,
     **settings: Any,
 ) -> None:
     given = {name: value for name, value in {"method": method, "sections": sections}.items() if value}
@@ -46,8 +50,19 @@ def _confirm(
     for name, value in given.items():
         if value != (own := snapshot.choices[name]):
             raise NososError(f"The model was made with {name} {own}, not {value}. {mend}")
+    if level not in (None, snapshot.labels.level):
+        raise NososError(f"The model was made with level {snapshot.labels.level}, not {level}. {mend}")
+    if codes is not None and not _is_table(codes, snapshot.labels.codes):
+        raise NososError(f"The model was not made with that code table. {mend}")
     if not snapshot.reader.holds(lexicon, tagger):
         raise NososError(f"The model was made with another lexicon or tagger. {mend}")
+
+
+def _is_table(codes: Location, table: CodeTable | None) -> bool:
+    """A built-in table is known by its name, since a later edition of it may be installed."""
+    return table is not None and (
+        (codes == table.name and not Path(codes).exists()) or open_codes(codes) == table
+    )
 
 
 @contextmanager

@@ -1,11 +1,11 @@
 """A method's settings from what a user typed or passed."""
 
-import json
 import math
-from contextlib import suppress
+import os
 from dataclasses import fields
-from typing import Any, Literal, get_args, get_origin, get_type_hints
+from typing import Any, get_args, get_type_hints
 
+import msgspec
 import numpy as np
 
 from nosos.methods import method_named
@@ -23,30 +23,24 @@ def parse_settings(method: str, given: dict[str, Any]) -> dict[str, Any]:
 
 
 def _converted(name: str, value: Any, hint: Any) -> Any:
-    readings = [value.item() if isinstance(value, np.generic) else value]
-    if hasattr(value, "__fspath__"):
-        readings = [value.__fspath__()]
-    if isinstance(value, str):
-        with suppress(json.JSONDecodeError):
-            readings.insert(0, json.loads(value.lower().replace("none", "null")))
-    for reading in readings:
-        if _fits(reading, hint):
-            return reading
-    raise NososError(f"The setting {name} cannot be {value!r}. It takes {_described(hint)}.")
+    plain = (
+        value.item()
+        if isinstance(value, np.generic)
+        else os.fspath(value)
+        if isinstance(value, os.PathLike)
+        else value
+    )
+    if isinstance(plain, str) and plain.lower() in ("none", "null"):
+        plain = None
+    try:
+        converted = msgspec.convert(plain, hint, strict=False)
+    except msgspec.ValidationError:
+        raise NososError(f"The setting {name} cannot be {value!r}. It takes {_described(hint)}.") from None
+    if isinstance(converted, float) and not math.isfinite(converted):
+        raise NososError(f"The setting {name} cannot be {value!r}. It takes a number.")
+    return converted
 
 
 def _described(hint: Any) -> str:
-    if get_args(hint):
-        return " or ".join(map(_described, get_args(hint)))
     kinds = {int: "a whole number", float: "a number", bool: "true or false", str: "text", type(None): "none"}
-    return kinds.get(hint, str(hint))
-
-
-def _fits(value: Any, hint: Any) -> bool:
-    if get_origin(hint) is Literal:
-        return value in get_args(hint)
-    if get_args(hint):
-        return any(_fits(value, choice) for choice in get_args(hint))
-    if hint is float:
-        return type(value) in (int, float) and math.isfinite(value)
-    return type(value) is hint
+    return " or ".join(map(_described, get_args(hint))) or kinds.get(hint, str(hint))

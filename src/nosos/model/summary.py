@@ -1,7 +1,6 @@
 """What a model knows, and what its file holds."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
 from typing import Any
 
 from nosos.model.training.snapshot import Snapshot
@@ -12,15 +11,22 @@ def summary(model: Snapshot) -> dict[str, Any]:
     return {
         "method": model.method,
         "settings": {name: value for name, value in model.choices.items() if name != "method"},
-        "notes": counts.total(),
+        "notes": model.history.notes,
         "diseases": [
             {"label": model.labels.spellings[name], "notes": counts[name]} for name in sorted(counts)
         ],
         "stages": list(_stages(model)),
         "notes_kept": model.learner.notes_kept,
         "patient_data": _patient_data(model),
-        "exported": model.exported,
-        "calibration": model.calibration and asdict(model.calibration),
+        "exported": model.export is not None,
+        "for_merging": model.export == "merging",
+        "reading": model.reading,
+        "codes": model.labels.codes and {"name": model.labels.codes.name, "codes": len(model.labels.codes)},
+        "level": model.labels.level,
+        "relabelled": model.labels.renamed,
+        "forgotten_for_good": len(model.history.withdrawn),
+        "older_rules": model.reader.reads_by_older_rules or model.sections.reads_by_older_rules,
+        "calibration": model.calibration and model.calibration.summary(),
     }
 
 
@@ -30,16 +36,18 @@ def _stages(model: Snapshot) -> Iterator[dict[str, Any]]:
         yield {
             "stage": number,
             "date": stage.date,
-            "files": [name for _, name in stage.lots],
-            "notes": sum(stage.notes.values()),
-            "diseases": [model.labels.spellings[name] for name in stage.notes],
-            "new_diseases": [model.labels.spellings[name] for name in stage.notes if name not in met],
+            "files": [name for _, name in stage.files],
+            "notes": stage.notes,
+            "diseases": [model.labels.spellings[name] for name in stage.diseases],
+            "new_diseases": [model.labels.spellings[name] for name in stage.diseases if name not in met],
         }
-        met.update(stage.notes)
+        met.update(stage.diseases)
 
 
 def _patient_data(model: Snapshot) -> str:
-    if model.exported:
+    if model.export == "merging":
+        return "No notes or fingerprints, but sums of each disease's words. Treat it as patient data."
+    if model.export:
         return "No notes, sums or fingerprints. Its weights still show which words go with which disease."
     kept = model.learner.notes_kept
     return (

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from nosos.runtime.errors import NososError, needs_extra
 
-with needs_extra("dask", "--scheduler"):
+with needs_extra("dask", "A cluster"):
     import distributed
 
 R = TypeVar("R")

@@ -10,6 +10,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache, wraps
 from itertools import chain, islice
 from typing import Any, ParamSpec, TypeVar, cast
@@ -79,7 +80,10 @@ def _compile(function: Callable[..., Any]) -> Any:
     np.empty(30 << 20, np.uint8)
     while _helpers:
         numba.extending.register_jitable(_helpers.pop())
-    return numba.njit(function, cache=True, nogil=True, error_model="numpy")
+    compiled = numba.njit(function, nogil=True, error_model="numpy")
+    with suppress(RuntimeError):  # with a read-only install and home, each process compiles for itself
+        compiled.enable_caching()
+    return compiled
 
 
 def on_all_cores(function: Callable[[T], R], items: Iterable[T], most: int = CORES) -> Iterator[R]:

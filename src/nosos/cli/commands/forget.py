@@ -7,8 +7,9 @@ from typer import Option
 import nosos
 from nosos.cli import options
 from nosos.cli.messages import say_left_out, say_saved
-from nosos.cli.output import counted, say
+from nosos.cli.output import say
 from nosos.runtime.errors import NososError
+from nosos.runtime.wording import counted, listed
 
 
 @options.reads_notes
@@ -18,6 +19,9 @@ def forget(
     disease: Annotated[
         str | None, Option(metavar="NAME", help="Retire a disease whose notes are gone.")
     ] = None,
+    for_good: Annotated[
+        bool, Option("--for-good", help="Later files do not bring these records back.")
+    ] = False,
     sections: options.SectionsChoice = None,
     *,
     reading: options.Reading,
@@ -25,16 +29,27 @@ def forget(
     """Leave the model that never saw these notes, or retire a disease."""
     if (file is None) == (disease is None):
         raise NososError("Give either a FILE of notes to forget or --disease NAME.")
+    if disease is not None and for_good:
+        raise NososError("--for-good is for a FILE of records, not for --disease.")
     with nosos.editing(model_file, create=False, sections=sections) as model:
         was_calibrated = model.calibration is not None
         if disease is None:
-            lesson = model.forget(reading.open(str(file), labelled=True))
-            say_left_out(lesson.left_out)
-            done = f"Forgot {counted(lesson.notes, 'note')}. Take them out of any file that you learn later."
-            if lesson.identical:
-                done += f" Still held, as other patients' notes with the same words: {lesson.identical:,}."
+            forgotten = model.forget(reading.open(str(file)), for_good=for_good)
         else:
             model.forget_disease(disease)
-            done = f"Retired {disease}. Its sums are removed, but its share of the pooled covariance remains."
-    say(done)
+    if disease is None:
+        say_left_out(forgotten.left_out)
+        later = (
+            "Later files will not bring them back."
+            if for_good
+            else "To keep later files from bringing them back, add --for-good."
+        )
+        say(f"Forgot {counted(forgotten.notes, 'note')}. {later}")
+        if forgotten.not_held:
+            rows = f"{counted(len(forgotten.not_held), 'row')} ({listed(forgotten.not_held)})"
+            say(f"Not held, so already forgotten or never learned: {rows}.")
+        if forgotten.identical:
+            say(f"Still held, as other records with the same words: {forgotten.identical:,}.")
+    else:
+        say(f"Retired {disease}. Its sums are removed, but its share of the pooled covariance remains.")
     say_saved(model_file, model, was_calibrated)

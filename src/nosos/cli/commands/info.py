@@ -11,10 +11,22 @@ def info(model_file: options.ModelFile, json: options.Json = False) -> None:
     if json:
         print_json(facts)
         return
-    calibration = facts["calibration"]
+    calibration, codes = facts["calibration"], facts["codes"]
+    uses = "diagnose and be merged" if facts["for_merging"] else "diagnose"
+    reading = facts["reading"] | {
+        "fields": "+".join(facts["reading"].get("fields", ())),
+        "level": facts["level"],
+    }
     for name, value in {
-        "Method": facts["method"] + (", exported: it can only diagnose" if facts["exported"] else ""),
+        "Method": facts["method"] + f", exported: it can only {uses}" * facts["exported"],
         "Settings": ", ".join(f"{name}={value}" for name, value in facts["settings"].items()),
+        "Reading": ", ".join(f"{name}={value}" for name, value in reading.items() if value),
+        "Rules": facts["older_rules"]
+        and "It reads notes by the older rules that it was made with. A new model reads better.",
+        "Codes": codes and f"{codes['name']}, {counted(codes['codes'], 'code')}",
+        "Relabelled": listed([f"{old} to {new}" for old, new in facts["relabelled"].items()], 5),
+        "Withdrawn": facts["forgotten_for_good"]
+        and f"{counted(facts['forgotten_for_good'], 'record')}, for good",
         "Learned": f"{counted(len(facts['diseases']), 'disease')} from {counted(facts['notes'], 'note')}",
         "Calibrated": f"to {calibration['coverage']:.0%}, on {calibration['notes']:,} notes"
         if calibration
@@ -22,7 +34,8 @@ def info(model_file: options.ModelFile, json: options.Json = False) -> None:
         "Notes kept": f"{facts['notes_kept']:,}",
         "It holds": facts["patient_data"],
     }.items():
-        print(printable(f"{name + ':':<12}{value}"))
+        if value:
+            print(printable(f"{name + ':':<12}{value}"))
     print()
     print_table(
         ["stage", "date", "notes", "diseases", "new", "files"],

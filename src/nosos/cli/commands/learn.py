@@ -1,14 +1,17 @@
 """nosos learn: create a model, or teach it one more stage."""
 
+import shlex
+from dataclasses import asdict
 from typing import Annotated
 
 from typer import Option
 
 import nosos
 from nosos.cli import options
-from nosos.cli.messages import say_left_out, say_saved, say_sections
-from nosos.cli.output import counted, listed, say
+from nosos.cli.messages import say_each, say_left_out, say_saved, say_sections
+from nosos.cli.output import print_json, say
 from nosos.methods import DEFAULT_METHOD, METHODS
+from nosos.runtime.wording import counted, listed
 
 
 @options.reads_notes
@@ -28,6 +31,14 @@ def learn(
     assignments: options.Assignments = None,
     lexicon: options.Lexicon = None,
     tagger: options.TaggerFolder = None,
+    codes: Annotated[
+        str | None, Option(metavar="icd10cm|FILE", help="A table of codes, with the columns code and name.")
+    ] = None,
+    level: Annotated[int | None, Option(metavar="N", min=1, help="Learn codes cut to N characters.")] = None,
+    force: Annotated[
+        bool, Option("--force", help="Learn even if the labels look unrelated to the notes.")
+    ] = False,
+    json: options.Json = False,
     scheduler: options.Scheduler = None,
     sections: options.SectionsChoice = None,
     *,
@@ -35,20 +46,29 @@ def learn(
 ) -> None:
     """Create MODEL, or teach it one more stage. It remembers its method and settings."""
     named = {"method": method, "encoder": encoder, "topics": topics, "seed": seed, "sections": sections}
-    choices = options.assigned(assignments, **named, lexicon=lexicon, tagger=tagger)
+    choices = options.assigned(assignments, **named, lexicon=lexicon, tagger=tagger, codes=codes, level=level)
     with nosos.editing(model_file, **choices) as model:
         sources = [reading.open(file, labelled=True) for file in files]
         for description in dict.fromkeys(source.description for source in sources):
             say(f"Reading {description}.")
         was_calibrated = model.calibration is not None
-        lesson = model.learn(sources, scheduler=scheduler)
+        lesson = model.learn(sources, scheduler=scheduler, force=force)
     say_left_out(lesson.left_out)
     say_sections(sum(lesson.sections_left_out.values()), lesson.sections_left_out)
-    if not lesson.notes:
-        say(f"{model_file} has already learned these notes, and is unchanged.")
-        return
-    new = f" New: {listed(lesson.new_diseases, 6)}." if lesson.new_diseases else ""
-    say(f"Stage {len(model.info()['stages'])}: learned {counted(lesson.notes, 'note')}.{new}")
+    say_each(lesson.warnings)
+    if lesson.corrected:
+        say(f"Corrected {counted(lesson.corrected, 'record')} whose diagnoses or fields had changed.")
+    if lesson.notes:
+        new = f" New: {listed(lesson.new_diseases, 6)}." if lesson.new_diseases else ""
+        say(f"Stage {len(model.info()['stages'])}: learned {counted(lesson.notes, 'note')}.{new}")
     if lesson.identical:
         say(f"Word for word like an earlier note, but counted as another patient's: {lesson.identical:,}.")
-    say_saved(model_file, model, was_calibrated)
+    for new, known in list(lesson.near_matches.items())[:10]:
+        command = shlex.join(["nosos", "relabel", str(model_file), new, known])
+        say(f"The new disease {new} is spelled almost like {known}. If they are one, run: {command}")
+    if lesson.notes or lesson.corrected:
+        say_saved(model_file, model, was_calibrated)
+    else:
+        say(f"{model_file} has already learned these notes, and its answers are unchanged.")
+    if json:
+        print_json(asdict(lesson))

@@ -23,7 +23,7 @@ def merge(
         models = [nosos.load(file) for file in model_files]
         merged = nosos.merge(models, [str(file) for file in model_files])
         if out.exists():
-            if (there := snapshot_of(nosos.load(out))).exported:
+            if (there := snapshot_of(nosos.load(out))).export:
                 raise NososError(f"{out} is an export, and a merged model is patient data. Name another OUT.")
             if not there.history.within(snapshot_of(merged).history):
                 raise NososError(f"{out} holds notes that these models lack. Name a new file as OUT.")

@@ -64,6 +64,9 @@ class ClosedForm:
         chunks = (batch[rows] for batch in stage for rows in _chunks(batch.texts, _LEARNED_AT_ONCE))
         return self.plus(self._holding(added(self._map(self._sums_of, chunks))))
 
+    def blank(self) -> Self:
+        return self._holding(None)
+
     def plus(self, other: Self) -> Self:
         return self._holding(added(sums for sums in (self._sums, other._sums) if sums))
 

@@ -1,129 +1,172 @@
-"""One stage of learning or forgetting, worked out without changing the model."""
+"""One stage: reconcile each file with the history, add what is new, and take out what is corrected."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
-from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from nosos.methods.protocol import Additive
-from nosos.model.training.dataset import ALREADY_LEARNED, Dataset
-from nosos.model.training.history import Ledger, among
-from nosos.model.training.identity import repeats
-from nosos.model.training.preprocessing import Intake, fingerprints_of
+from nosos.methods.protocol import Additive, Coder
+from nosos.model.training.cluster import workers
+from nosos.model.training.dataset import ALREADY_LEARNED, DUPLICATE, Dataset
+from nosos.model.training.fingerprints import Fingerprints
+from nosos.model.training.forgetting import subtracted
+from nosos.model.training.history import History
+from nosos.model.training.preprocessing import ONLY_ANSWERS, Selection
+from nosos.model.training.reconciling import Reconciled, reconcile
+from nosos.model.training.salted import unsalted
 from nosos.model.training.snapshot import Snapshot
 from nosos.notes import Records
-from nosos.notes.values import as_labels
-from nosos.runtime.arrays import Array
+from nosos.notes.labels import near_matches
+from nosos.notes.leakage import leakage_warning, naming_their_diagnosis
 from nosos.runtime.errors import NososError
 from nosos.runtime.limits import check_disease_count
-from nosos.runtime.progress import track
+
+WITHDRAWN = "forgotten for good"
+_UNUSED = {"diagnoses": "learns only each record's principal diagnosis", "fields": "does not use fields"}
 
 
 @dataclass(frozen=True)
 class Lesson:
-    """What a call to `learn` or `forget` did."""
+    """What a call to `learn` did."""
 
-    notes: int
+    notes: int  # new records
+    skipped: int  # records that it had learned before
+    corrected: int  # records whose diagnoses or fields have changed
     new_diseases: list[str]
+    before: dict[str, Any] | None  # how the model did on the new records before it learned them
+    identical: int  # new records that are word for word like another patient's
+    near_matches: dict[str, str]  # for a new disease, a known one that is spelled almost alike
     left_out: dict[str, int]  # rows, by reason
     sections_left_out: dict[str, int]  # by heading
-    identical: int  # notes just like these that the model had before `learn`, or still has after `forget`
-    spellings: dict[str, str] = field(repr=False)
+    warnings: list[str] = field(default_factory=list)
 
 
-def learn(model: Snapshot, lots: Sequence[Dataset], scheduler: str | None) -> tuple[Snapshot, Lesson]:
-    model.check_can("learn on a cluster" if scheduler else "learn", additive=bool(scheduler))
-    if scheduler:
-        from nosos.model.training.cluster import summed
-        from nosos.runtime.cluster import connected, in_order
+def learn(
+    snapshot: Snapshot,
+    datasets: Sequence[Dataset],
+    scheduler: str | None = None,
+    force: bool = False,
+    daily: bool = False,
+) -> tuple[Snapshot, Lesson]:
+    """With `daily`, a source joins the stage that a source of its name began today."""
+    snapshot.check_can("learn on a cluster" if scheduler else "learn", additive=bool(scheduler))
+    with workers(scheduler) as pool:
+        datasets = pool.surveyed(datasets)
+        files = _numbered(snapshot.history, datasets, daily)
+        outcomes, held = _reconciled(snapshot, datasets, [number for number, _ in files])
+        check_disease_count(len(set(snapshot.learner.diseases).union(*held.diagnoses.values())))
+        pairs = list(zip(datasets, outcomes, strict=True))
+        additions = [Selection(dataset, own.new | own.corrected, snapshot.sections) for dataset, own in pairs]
+        learner, selections = pool.learned(snapshot.learner, additions)
+        if isinstance(learner, Additive):
+            removals = [
+                Selection(dataset, own.corrected, snapshot.sections, own.replaced) for dataset, own in pairs
+            ]
+            learner = subtracted(replace(snapshot, learner=learner), removals, pool)
 
-        with connected(scheduler) as client:
-            intakes = _intakes(model, lots, partial(in_order, client))
-            added, intakes = summed(client, model.new_learner(), intakes)
-        assert isinstance(model.learner, Additive)
-        learner = model.learner.plus(added)
-        check_disease_count(len(learner.diseases))
-    else:
-        intakes = _intakes(model, lots, map)
-        batches = _batches(intakes, model.learner.diseases)
-        first = next(batches, None)
-        learner = model.learner.learn(chain([first], batches)) if first else model.learner
-    stage, lesson = _account(model, intakes)
-    return model.changed(learner, model.history + stage, lesson.spellings) if lesson.notes else model, lesson
-
-
-def forget(model: Snapshot, lots: Sequence[Dataset]) -> tuple[Snapshot, Lesson]:
-    model.check_can("forget")
-    intakes = [Intake(lot, model.sections, model.reader) for lot in lots]
-    gone = model.new_learner().learn(batch for intake in intakes for batch in intake)
-    stage, lesson = _account(model, intakes)
-    if strangers := int((~among(stage.notes, model.history.notes)).sum()):
-        raise NososError(
-            f"The model never learned {strangers:,} of these {lesson.notes:,} notes, so none is forgotten. "
-            "Give each note with the text and the diagnosis that it was learned with."
-        )
-    assert isinstance(model.learner, Additive)
-    ledger = model.history.without_notes(stage.notes)
-    remaining = int(np.isin(ledger.notes, stage.notes).sum())
-    return model.changed(model.learner.minus(gone), ledger), replace(lesson, identical=remaining)
-
-
-def forget_disease(model: Snapshot, label: str) -> Snapshot:
-    model.check_can("forget")
-    if (disease := model.labels.key(*as_labels([label]))) not in model.labels.spellings:
-        raise NososError(f"The model does not know {label!r}. Its info lists its diseases.")
-    assert isinstance(model.learner, Additive)
-    return model.changed(model.learner.without(disease), model.history.without_disease(disease))
-
-
-def _intakes(
-    model: Snapshot, lots: Sequence[Dataset], mapped: Callable[..., Iterable[Array]]
-) -> list[Intake]:
-    earlier = list(model.history.lots().values())
-    if not earlier and len(lots) == 1:  # nothing can repeat, which saves a pass
-        return [Intake(lots[0], model.sections, model.reader)]
-    intakes = []
-    for lot, notes in zip(
-        lots, track(mapped(fingerprints_of, lots), "Reading files", len(lots)), strict=True
-    ):
-        skipped = repeats(notes, earlier)
-        intakes.append(Intake(lot, model.sections, model.reader, skipped))
-        earlier.append(notes[~among(notes, skipped)])
-    return intakes
-
-
-def _batches(intakes: Sequence[Intake], known: Iterable[str]) -> Iterator[Records]:
-    diseases = set(known)
-    for batch in track(
-        (batch for intake in intakes for batch in intake),
-        "Learning notes",
-        size=lambda batch: len(batch.texts),
-    ):
-        diseases.update(batch.principal)
-        check_disease_count(len(diseases))
-        yield batch
-
-
-def _account(model: Snapshot, intakes: Sequence[Intake]) -> tuple[Ledger, Lesson]:
-    def total(name: str) -> Any:
-        return sum((getattr(intake, name) for intake in intakes), Counter())
-
-    counts, left_out = total("counts"), total("left_out")
-    spellings = {key: label for intake in reversed(intakes) for key, label in intake.spellings.items()}
-    if counts:
-        share = sum(intake.with_terms for intake in intakes) / sum(intake.sampled for intake in intakes)
-        stage = Ledger.of_stage((intake.account() for intake in intakes if intake.counts), counts, share)
-    elif left_out[ALREADY_LEARNED]:
-        stage = Ledger()
-    else:
-        reasons = "".join(f" {rows:,} left out: {reason}." for reason, rows in left_out.items())
-        raise NososError(f"No row has both a note and a diagnosis.{reasons} Check --text and --label.")
-    new = [spellings[disease] for disease in counts if disease not in model.labels.spellings]
-    identical = int(np.isin(stage.notes, model.history.notes).sum())
-    return stage, Lesson(
-        counts.total(), new, dict(left_out), dict(total("sections_left_out")), identical, spellings
+    # A note with nothing left once its sections are out was not learned, so it is not held.
+    blank = np.concatenate(
+        [passed.blank[own.new[passed.chosen]] for passed, own in zip(selections, outcomes, strict=True)]
     )
+    if blank.any():
+        held = held[np.append(np.ones(len(held) - len(blank), bool), ~blank)]
+    spellings = {key: label for dataset in reversed(datasets) for key, label in dataset.spellings.items()}
+    lesson = _lesson(
+        snapshot, set(learner.diseases), spellings, datasets, outcomes, selections, int(blank.sum())
+    )
+    if not lesson.notes and not lesson.corrected:
+        unchanged = held is snapshot.history.records
+        return snapshot if unchanged else replace(
+            snapshot, history=snapshot.history.changed(records=held)
+        ), lesson
+    touched = [number for number, _ in files] + [n for own in outcomes for n in own.replaced.source.tolist()]
+    fresh = [file for file in files if file[0] >= snapshot.history.next_source()]
+    history = snapshot.history.with_stage(fresh, lesson.before).holding(held, touched)
+    return snapshot.changed(learner, history, spellings).remembering(
+        *(own.source.choices for own in datasets)
+    ), lesson
+
+
+def _numbered(history: History, datasets: Sequence[Dataset], daily: bool) -> list[tuple[int, str]]:
+    names = enumerate((Path(dataset.source.name).name for dataset in datasets), history.next_source())
+    return [((daily and history.todays_source(name)) or number, name) for number, name in names]
+
+
+def _reconciled(
+    snapshot: Snapshot, datasets: Sequence[Dataset], sources: Sequence[int]
+) -> tuple[list[Reconciled], Fingerprints]:
+    """Each file is set against the model and the files before it, so a later file corrects an earlier one."""
+    history, outcomes = snapshot.history, []
+    held = history.records
+    for dataset, source in zip(datasets, sources, strict=True):
+        held = unsalted(held, history.salts, snapshot.labels, dataset)
+        outcome, held = reconcile(dataset, held, history.withdrawn, source)
+        outcomes.append(outcome)
+    return outcomes, held
+
+
+def _lesson(
+    snapshot: Snapshot,
+    diseases: set[str],
+    spellings: dict[str, str],
+    datasets: Sequence[Dataset],
+    outcomes: Sequence[Reconciled],
+    selections: Sequence[Selection],
+    blank: int,
+) -> Lesson:
+    new, corrected, withdrawn = (
+        sum(int(getattr(outcome, name).sum()) for outcome in outcomes)
+        for name in ("new", "corrected", "withdrawn")
+    )
+    repeated = sum(len(outcome.new) for outcome in outcomes) - new - corrected - withdrawn
+    left_out = sum((dataset.left_out for dataset in datasets), Counter[str]())
+    left_out += Counter({ALREADY_LEARNED: repeated, WITHDRAWN: withdrawn, ONLY_ANSWERS: blank})
+    if not new - blank + corrected + repeated + withdrawn:
+        reasons = "".join(f" {rows:,} left out: {reason}." for reason, rows in left_out.items())
+        raise NososError(
+            f"No row has both a note and a diagnosis.{reasons} Check the text and label columns."
+        )
+    added = diseases - snapshot.labels.spellings.keys()
+    new_diseases = [
+        label
+        for dataset in datasets
+        for key, label in dataset.spellings.items()
+        if key in added and label == spellings[key]
+    ]
+    known = [label for key, label in snapshot.labels.spellings.items() if key in diseases]
+    sample = Records.concatenate(batch for selection in selections for batch in selection.sample)
+    return Lesson(
+        notes=new - blank,
+        skipped=repeated + left_out[DUPLICATE],
+        corrected=corrected,
+        new_diseases=list(dict.fromkeys(new_diseases)),
+        before=None,
+        identical=sum(outcome.identical for outcome in outcomes),
+        near_matches=near_matches(new_diseases, known),
+        left_out=dict(left_out),
+        sections_left_out=dict(sum((selection.headings for selection in selections), Counter[str]())),
+        warnings=list(dict.fromkeys(_warnings(snapshot, datasets, sample, spellings, corrected))),
+    )
+
+
+def _warnings(
+    snapshot: Snapshot,
+    datasets: Sequence[Dataset],
+    sample: Records,
+    spellings: dict[str, str],
+    corrected: int,
+) -> Iterable[str]:
+    for dataset in datasets:
+        yield from dataset.source.remarks
+        if joined := len(dataset.survey.joined):
+            yield f"Records with a row for each of several diagnoses, which were joined: {joined:,}."
+        if not isinstance(snapshot.learner, Coder) and snapshot.method != "closed-form":
+            yield from (f"The method {snapshot.method} {_UNUSED[what]}." for what in sorted(dataset.unused))
+    if corrected and not isinstance(snapshot.learner, Additive):
+        yield f"The method {snapshot.method} learned the corrections, but cannot unlearn the old diagnoses."
+    spelled = [[spellings[disease] for disease in own] for own in sample.diagnoses or ()]
+    if warning := leakage_warning(sum(naming_their_diagnosis(sample.texts, spelled)), len(sample)):
+        yield warning

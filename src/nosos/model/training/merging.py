@@ -2,12 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
 from nosos.methods.protocol import Additive
-from nosos.model.training.history import Ledger
-from nosos.model.training.identity import repeats
+from nosos.model.labels import Labels
+from nosos.model.training.history import History
+from nosos.model.training.identity import named_records, repeated_records
+from nosos.model.training.pairing import UNPAIRED
+from nosos.model.training.relabelling import renaming
 from nosos.model.training.snapshot import Snapshot
 from nosos.runtime.errors import NososError
 from nosos.runtime.limits import check_disease_count
@@ -16,35 +20,79 @@ from nosos.runtime.limits import check_disease_count
 def merge(models: Iterable[Snapshot], names: Sequence[str] | None = None) -> Snapshot:
     """The model that one learner would be after all their notes. `names` are for error messages.
 
-    A model that another holds whole is counted once. Any other shared stage is refused, since sums
+    A model that another holds whole is counted once. Any other shared record is refused, since sums
     cannot be taken apart without their notes.
     """
-    models = list(models)
+    models = [replace(model, export=None) if model.export == "merging" else model for model in models]
     if not models:
         raise NososError("Give at least one model to merge.")
     named = list(zip(names or [f"model {n + 1}" for n in range(len(models))], models, strict=True))
     for name, model in named:
         model.check_can("be merged")
         _check_alike(*named[0], name, model)
+    labels = _shared_labels(models)
     kept: list[tuple[str, Snapshot]] = []
-    for name, model in named:
+    for name, model in ((name, _labelled(model, labels)) for name, model in named):
+        for other_name, other in named:
+            _check_not_withdrawn(name, model.history, other_name, other.history)
         if not any(model.history.within(other.history) for _, other in kept):
-            kept = [entry for entry in kept if not entry[1].history.within(model.history)] + [(name, model)]
-    merged = replace(kept[0][1], calibration=None)
-    for name, model in kept[1:]:
-        _check_apart(name, model.history, merged.history)
-        _check_apart(f"a model before {name}", merged.history, model.history)
-        check_disease_count(len(merged.labels.spellings | model.labels.spellings))
-        assert isinstance(merged.learner, Additive)
-        merged = merged.changed(
-            merged.learner.plus(model.learner), merged.history + model.history, model.labels.spellings
+            kept = [entry for entry in kept if not entry[1].history.within(model.history)]
+            for other_name, other in kept:
+                _check_apart(name, model.history, other_name, other.history)
+            kept.append((name, model))
+    check_disease_count(len({disease for _, model in kept for disease in model.learner.diseases}))
+    merged = reduce(_added, (model for _, model in kept))
+    history = merged.history.withdrawing(*(model.history.withdrawn for model in models))
+    return replace(merged, history=history, calibration=None)
+
+
+def _added(first: Snapshot, second: Snapshot) -> Snapshot:
+    assert isinstance(first.learner, Additive)
+    merged = first.changed(
+        first.learner.plus(second.learner), first.history + second.history, second.labels.spellings
+    )
+    return merged.remembering(second.reading)
+
+
+def _shared_labels(models: Sequence[Snapshot]) -> Labels:
+    """Every model's renamings, and for each disease the key and spelling of the first model that has it."""
+    labels = replace(models[0].labels, spellings={}, renamed={})
+    for model in models:
+        for old, new in model.labels.renamed.items():
+            if labels.standard_key(other := labels.renamed.setdefault(old, new)) != labels.standard_key(new):
+                raise NososError(
+                    f"One model relabels {old!r} as {other!r}, and another as {new!r}. Relabel one again."
+                )
+    if chained := [new for new in labels.renamed.values() if labels.standard_key(new) in labels.renamed]:
+        raise NososError(
+            f"One model relabels {chained[0]!r}, and another uses that name. Relabel the other too."
         )
-    return merged
+    for model in models:
+        labels = replace(labels, spellings=dict(_resolved(model, labels).values()) | labels.spellings)
+    return labels
+
+
+def _resolved(model: Snapshot, labels: Labels) -> dict[str, tuple[str, str]]:
+    """Each disease's key and spelling under the shared labels, if they know or rename it, or else its own."""
+    resolved = {key: labels.resolve(spelling) for key, spelling in model.labels.spellings.items()}
+    return {
+        key: (new, spelling) if new in labels.spellings or spelling != own else (key, own)
+        for (key, (new, spelling)), own in zip(resolved.items(), model.labels.spellings.values(), strict=True)
+    }
+
+
+def _labelled(model: Snapshot, labels: Labels) -> Snapshot:
+    keys = {old: new for old, (new, _) in _resolved(model, labels).items()}
+    return renaming(
+        replace(model, labels=replace(model.labels, renamed=labels.renamed)), keys, labels.spellings
+    )
 
 
 def _check_alike(first_name: str, first: Snapshot, name: str, model: Snapshot) -> None:
     ours, theirs = first.choices, model.choices
     differences = [f"{key} ({ours[key]} and {theirs[key]})" for key in ours if ours[key] != theirs[key]]
+    if (first.labels.codes, first.labels.level) != (model.labels.codes, model.labels.level):
+        differences.append("their code table or level")
     lists = [(own.reader.digest, own.sections.state().facts["headings"]) for own in (first, model)]
     if lists[0] != lists[1]:
         differences.append("their lexicon, tagger, cues or headings")
@@ -54,13 +102,25 @@ def _check_alike(first_name: str, first: Snapshot, name: str, model: Snapshot) -
         )
 
 
-def _check_apart(name: str, ledger: Ledger, other: Ledger) -> None:
-    lots, others = ledger.lots(), other.lots()
-    suspects = set(ledger.columns["lots"][np.isin(ledger.notes, other.notes)].tolist())
-    for number, stage in enumerate(ledger.stages, 1):
-        for mark, file in stage.lots:
-            if mark in others or (mark in suspects and len(repeats(lots[mark], list(others.values())))):
+def _check_not_withdrawn(name: str, history: History, other_name: str, other: History) -> None:
+    if len(other.withdrawn) and history.records is not other.records:
+        records = history.records[history.records.identified | history.records.long]
+        blind = replace(records, labels=np.zeros_like(records.labels))
+        if count := int((named_records(blind, other.withdrawn) != UNPAIRED).sum()):
+            raise NososError(
+                f"{name} holds {count:,} of the records that {other_name} has forgotten for good. "
+                "Forget them there too."
+            )
+
+
+def _check_apart(name: str, history: History, other_name: str, other: History) -> None:
+    for number, stage in enumerate(history.stages, 1):
+        partners = repeated_records(history.records[stage.rows_in(history.records)], other.records)
+        shared = other.records[partners[partners != UNPAIRED]]
+        for other_number, theirs in enumerate(other.stages, 1):
+            if theirs.rows_in(shared).any() or stage.versions.keys() & theirs.versions.keys():
                 raise NososError(
-                    f"Stage {number} of {name} ({file}) has notes of another model, which would count twice. "
-                    "Merge each hospital's own latest model into a new file, or let one forget those notes."
+                    f"Stage {number} of {name}{stage.named_files} and stage {other_number} of {other_name}"
+                    f"{theirs.named_files} share records, which would count twice. Merge each hospital's own "
+                    "latest model into a new file, or let one forget those records."
                 )

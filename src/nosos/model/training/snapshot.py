@@ -1,20 +1,23 @@
 """All that a model holds at one moment. Training makes the next snapshot, and never changes one."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any, Self
+from functools import cached_property
+from typing import Any, Literal, Self, cast
 
 import numpy as np
 
 from nosos.entities.reader import Reader
 from nosos.methods import DEFAULT_METHOD, method_named
-from nosos.methods.protocol import Additive, Method, Settings
-from nosos.model.inference.abstention import LEXICON_COVERS
+from nosos.methods.protocol import Additive, Coder, Method, Settings
 from nosos.model.inference.conformal import Calibration
 from nosos.model.inference.predictor import Predictor
 from nosos.model.labels import Labels
 from nosos.model.training.dataset import Dataset
-from nosos.model.training.history import Ledger, fingerprints
+from nosos.model.training.fingerprints import Fingerprints
+from nosos.model.training.history import History
+from nosos.model.training.identity import named_records
+from nosos.model.training.salted import unsalted
 from nosos.notes import Records
 from nosos.notes.given import as_sources
 from nosos.notes.sections import Sections
@@ -30,9 +33,10 @@ class Snapshot:
     reader: Reader
     learner: Method
     labels: Labels = field(default_factory=Labels)
-    history: Ledger = field(default_factory=Ledger)
+    history: History = field(default_factory=History)
+    reading: dict[str, Any] = field(default_factory=dict)  # the options that its files were read with
     calibration: Calibration | None = None
-    exported: bool = False
+    export: Literal["diagnosing", "merging"] | None = None  # what it is for, if it is not a working model
 
     @property
     def diseases(self) -> list[str]:
@@ -45,47 +49,89 @@ class Snapshot:
         return {"method": self.method, "sections": self.sections.mode, **asdict(self.settings)}
 
     def predictor(self) -> Predictor:
-        applies = self.history.lexicon_share() >= LEXICON_COVERS
-        return Predictor(self.learner, self.diseases, self.sections, self.reader, applies, self.calibration)
+        return self._predictor
 
-    def datasets(self, notes: Any, labels: Iterable[Any] | None = None) -> list[Dataset]:
-        """What a caller passed, read as this model reads it."""
-        return [Dataset(source, self.labels) for source in as_sources(notes, labels)]
+    @cached_property
+    def _predictor(self) -> Predictor:
+        return Predictor(
+            self.learner, self.diseases, self.sections, self.reader, True, self.calibration, self.labels.table
+        )
+
+    def datasets(
+        self, notes: Any, labels: Iterable[Any] | None = None, *, labelled: bool = True, **options: Any
+    ) -> list[Dataset]:
+        """What a caller passed, read as this model reads it. `options` are those of `open_notes`."""
+        sources = as_sources(notes, labels, **self.reading | options, labelled=labelled or None)
+        whole = isinstance(self.learner, Coder) or self.method == DEFAULT_METHOD
+        return [
+            Dataset(
+                source,
+                self.labels,
+                several=whole and (self.reading | source.choices).get("diagnoses") != "principal",
+                fields=whole,
+                labelled=labelled,
+            )
+            for source in sources
+        ]
+
+    def learned_diagnoses(self, records: Records) -> list[tuple[str, ...]]:
+        """For a batch from a `Dataset`, the diseases that each record was learned with, if it was."""
+        held = unsalted(self.history.records, self.history.salts, self.labels, [records])
+        digests = np.append(held.labels, np.uint64(0))[named_records(Fingerprints.of(records), held)]
+        return [held.diagnoses.get(digest, ()) for digest in digests.tolist()]
 
     def has_learned(self, records: Records) -> Array:
-        """For a batch from a `Dataset`. An export has no fingerprints, and so knows none."""
-        return np.isin(fingerprints(records), np.empty(0, np.uint64) if self.exported else self.history.notes)
+        """An export holds no fingerprints, and so knows none."""
+        return np.array([bool(own) for own in self.learned_diagnoses(records)], bool)
+
+    def remembering(self, *choices: Mapping[str, Any]) -> Self:
+        """Later files are read with these options too. Fields add up."""
+        reading = dict(self.reading)
+        for own in choices:
+            fields = dict.fromkeys([*reading.get("fields", ()), *own.get("fields", ())])
+            reading |= {**own, "fields": [*fields]} if fields else own
+        return replace(self, reading=reading)
 
     def new_learner(self, state: State | None = None) -> Method:
         """A learner like this model's that knows nothing, or else what `state` holds."""
-        return type(self.learner)(self.settings, self.reader, state)
+        return with_codes(type(self.learner)(self.settings, self.reader, state), self.labels)
 
-    def changed(self, learner: Method, history: Ledger, spellings: dict[str, str] | None = None) -> Self:
+    def changed(self, learner: Method, history: History, spellings: dict[str, str] | None = None) -> Self:
         """Every change ends here, since any change voids the differential's guarantee."""
         labels = self.labels.of(learner.diseases, spellings or {})
         return replace(self, learner=learner, history=history, labels=labels, calibration=None)
 
     def check_can(self, action: str, additive: bool = True) -> None:
-        if self.exported:
-            raise NososError(f"An export can only diagnose. To {action}, use the model that it came from.")
+        if self.export:
+            uses = "diagnose and be merged" if self.export == "merging" else "diagnose"
+            raise NososError(f"This export can only {uses}. To {action}, use the model that it came from.")
         if additive and not isinstance(self.learner, Additive):
             raise NososError(
                 f"The method {self.method} cannot {action}, since it holds no sums. Use {DEFAULT_METHOD}."
             )
 
+    def exported(self, for_merging: bool) -> Self:
+        """A copy with nothing about single records. Unless it is for merging, it has no sums either."""
+        if not self.labels.spellings:
+            raise NososError("This model knows no disease yet, so there is nothing to export.")
+        if self.export == "diagnosing" and not for_merging:
+            return self
+        replace(self, export=self.export if self.export == "diagnosing" else None).check_can(
+            "be merged", for_merging
+        )
+        learner = self.learner if for_merging else self.new_learner(self.learner.export())
+        small = self.changed(learner, self.history.without_records())
+        return replace(small, export="merging" if for_merging else "diagnosing")
+
     def state(self) -> State:
-        parts = {
-            "sections": self.sections.state(),
-            "reader": self.reader.state(),
-            "ledger": self.history.state(),
-        }
+        parts = {name: getattr(self, name).state() for name in ("sections", "reader", "labels", "history")}
         state = State.of(**parts, **({"learner": self.learner.state()} if self.labels.spellings else {}))
         facts = {
             "method": self.method,
             "settings": asdict(self.settings),
-            "spellings": self.labels.spellings,
+            "reading": self.reading,
             "calibration": self.calibration and asdict(self.calibration),
-            "exported": self.exported,
+            "export": self.export,
         }
         return State(facts | state.facts, state.tensors)
 
@@ -93,19 +139,26 @@ class Snapshot:
     def restore(cls, state: State) -> Self:
         facts, kind = state.facts, method_named(state.facts["method"])
         settings, reader = kind.Settings(**facts["settings"]), Reader.restore(state.part("reader"))
+        labels = Labels.restore(state.part("labels"))
         return cls(
             facts["method"],
             settings,
             Sections.restore(state.part("sections")),
             reader,
-            kind(settings, reader, state.part("learner") if facts["spellings"] else None),
-            Labels(facts["spellings"]),
-            Ledger.restore(state.part("ledger")),
+            with_codes(kind(settings, reader, state.part("learner") if "learner" in facts else None), labels),
+            labels,
+            History(state.part("history")),
+            facts["reading"],
             facts["calibration"] and Calibration(**facts["calibration"]),
-            facts["exported"],
+            facts["export"],
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Lets scikit-learn and Dask copy a model between processes."""
         state = self.state()
         return self.restore, (State(state.facts, dict(state.tensors)),)
+
+
+def with_codes(learner: Method, labels: Labels) -> Method:
+    """The learner with the model's code table, if it can use one."""
+    return cast(Method, learner.with_codes(labels.table)) if isinstance(learner, Coder) else learner
