@@ -65,3 +65,39 @@ def test_it_can_still_learn_if_it_could(model, recorded):
     else:
         model.learn(*notes)
         assert set(model.diseases) == {"otitis", *(row["label"] for row in recorded["info"]["diseases"])}
+
+
+@saved("calibrated")
+def test_it_knows_its_old_notes_again_and_corrects_them(model, recorded):
+    texts, labels = recorded["last_stage"]
+    assert model.learn(texts, labels).skipped == len(texts)
+    assert model.learn(texts, ["croup", *labels[1:]]).corrected == 1
+    model.relabel("asthma", "renamed")
+    model.forget(texts, ["croup", *labels[1:]])
+    model.relabel("renamed", "asthma")
+    np.testing.assert_allclose(
+        model.probabilities(recorded["notes"]), recorded["before_last_stage"], atol=1e-4
+    )
+
+
+@saved("calibrated")
+def test_it_merges_with_a_copy_that_has_gone_its_own_way(model, recorded, tmp_path):
+    earlier, later = (nosos.load(tmp_path / "old.nosos") for _ in range(2))
+    earlier.forget(*recorded["last_stage"])
+    later.learn(["earache and discharge"], ["otitis"])
+    with pytest.raises(nosos.NososError, match="count twice"):
+        nosos.merge([model, _with_a_stage(earlier)])
+    assert nosos.merge([model.export(for_merging=True), later]).info()["notes"] == model.info()["notes"] + 1
+
+
+def _with_a_stage(model):
+    model.learn(["hot swollen knee"], ["gout"])
+    return model
+
+
+@saved("closed-form")
+def test_a_changed_label_in_its_header_is_noticed(model, tmp_path):
+    content = (tmp_path / "old.nosos").read_bytes()
+    (tmp_path / "damaged.nosos").write_bytes(content.replace(b': \\"zoster', b': \\"Xoster', 1))
+    with pytest.raises(nosos.NososError, match="damaged"):
+        nosos.load(tmp_path / "damaged.nosos")

@@ -139,7 +139,7 @@ class Dataset:
             if records.fields and not self._fields:
                 self.unused.add("fields")
                 records = replace(records, fields={})
-            if records.ids is None and not self._labelled:
+            if records.ids is None:
                 rows = range(first, first := first + len(records))
                 records = replace(records, ids=list(map(str, rows)), numbered=True)
             records = only(records, map(str.strip, records.texts), left_out, NO_TEXT)
