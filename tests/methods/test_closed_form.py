@@ -1,5 +1,3 @@
-from dataclasses import fields
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,19 +5,16 @@ from hypothesis import strategies as st
 
 import nosos
 from nosos.entities.reader import Reader
-from nosos.methods.closed_form import solve as solving
+from nosos.methods.closed_form import ridge
+from nosos.methods.closed_form.constants import Constants
 from nosos.methods.closed_form.learner import ClosedForm, ClosedFormSettings, read_features
-from nosos.methods.closed_form.sums import (
-    BUCKETS,
-    DISEASE_BITS,
-    DISEASE_MASK,
-    Sums,
-    bucket_of,
-    sign_of,
-    unpacked,
-)
+from nosos.methods.closed_form.sketch import BUCKETS, bucket_of, sign_of, square_of
+from nosos.methods.closed_form.solve import solve
+from nosos.methods.closed_form.sparse_sums import SparseSums
+from nosos.methods.closed_form.sums import Sums
+from nosos.methods.closed_form.table import Table, blocks_of
 from nosos.model import snapshot_of
-from nosos.notes import Records
+from nosos.notes.batch import Records
 from nosos.runtime import compiled
 from nosos.text.features import GRID
 
@@ -50,12 +45,22 @@ NOTES = st.lists(
 
 def sums_of(notes):
     texts, diseases = zip(*notes, strict=True)
-    return Sums.of(read_features(texts, READER).vectors, diseases, np.empty((len(texts), 0)))
+    return Sums.of(
+        read_features(texts, READER).vectors, [(name,) for name in diseases], {}, np.empty((len(texts), 0))
+    )
 
 
 def assert_same(first, second):
-    for field in fields(first):
-        assert np.array_equal(getattr(first, field.name), getattr(second, field.name)), field.name
+    assert first.diseases == second.diseases
+    for name, own in vars(first).items():
+        other = getattr(second, name)
+        assert np.array_equal(*((own.data, other.data) if isinstance(own, SparseSums) else (own, other))), (
+            name
+        )
+
+
+def scores_of(weights, vectors):
+    return weights.scores(vectors, weights.index.rows(vectors.features))[0]
 
 
 def taught(*stages, **choices):
@@ -95,37 +100,41 @@ def test_the_sums_are_those_of_the_vectors(english):
     np.testing.assert_allclose(np.bincount(rows, values**2), GRID**2, rtol=1e-3)
     sketches = np.zeros((50, BUCKETS))
     np.add.at(sketches, (rows, bucket_of(vectors.features)), sign_of(vectors.features) * values)
-    assert np.array_equal(unpacked(sums.gram, BUCKETS), np.tril(sketches.T @ sketches))
-    for key, totals in list(zip(sums.keys, sums.totals, strict=True))[::40]:
-        of_disease = np.array(english.labels)[rows] == sums.diseases[key & DISEASE_MASK]
-        own = values[of_disease & (vectors.features == key >> DISEASE_BITS)]
-        assert totals.tolist() == [len(own), own.sum(), own @ own]
+    assert np.array_equal(square_of(sums.gram, BUCKETS), np.tril(sketches.T @ sketches))
+    cells = sums.features.cells()
+    for feature, column, count, total in list(zip(cells.rows, cells.columns, *cells[1:], strict=True))[::41]:
+        of_disease = np.array(english.labels)[rows] == sums.diseases[column - 1] if column else True
+        own = values[of_disease & (vectors.features == feature)]
+        assert (count, total) == (len(own), own.sum() if column else own @ own)
 
 
 def test_woodbury_solves_the_covariance_that_it_stands_for(english):
     sums = sums_of(zip(english.texts[:60:4], english.labels[:60:4], strict=True))
-    table = solving.Table(sums)
+    table = Table.joined(list(blocks_of(sums)))
     rng, size = np.random.default_rng(0), len(table.features)
-    diagonal, shares = rng.uniform(1, 2, size), solving.bucket_shares(table.features, rng.random(size))
-    scatter = solving.scatter_about(
-        table.sketched_means(sign_of(table.features)), table.notes, sums.gram, GRID
+    diagonal, shares = rng.uniform(1, 2, size), ridge.bucket_shares(table.features, rng.random(size))
+    scatter = ridge.residual_scatter(
+        sums.gram, table.sketched_means(sign_of(table.features)) * np.sqrt(table.notes), GRID
     )
-    precision = solving.bucket_precision(table.features, shares, diagonal)
+    precision = ridge.bucket_precision(table.features, shares, diagonal)
     spread, means = np.zeros((size, BUCKETS)), np.zeros((size, 3))
     spread[np.arange(size), bucket_of(table.features)], means[table.rows, table.columns] = shares, table.means
     between = scatter + scatter.T - np.diag(scatter.diagonal())
-    taken = solving.woodbury(scatter, table.sketched_means(shares / diagonal), precision, precision)
+    taken = ridge.woodbury(scatter, table.sketched_means(shares / diagonal), precision, precision)
     expected = np.linalg.solve(np.diag(diagonal) + spread @ between @ spread.T, means)
     np.testing.assert_allclose((means - spread @ taken) / diagonal[:, None], expected, atol=1e-6)
 
 
 def test_written_out_rows_score_as_the_parts_do(english, monkeypatch):
     sums = sums_of(zip(english.texts, english.labels, strict=True))
-    vectors, written = read_features(english.texts[:20], READER).vectors, solving.solve(sums)
-    monkeypatch.setattr(solving, "WRITTEN_CELLS", 0)
-    in_parts = solving.solve(sums)
+    vectors, written = (
+        read_features(english.texts[:20], READER).vectors,
+        solve(sums, Constants(), None, READER).weights,
+    )
+    monkeypatch.setattr(ridge, "WRITTEN_CELLS", 0)
+    in_parts = solve(sums, Constants(), None, READER).weights
     assert len(written.written) > 100 and len(in_parts.written) == 0
-    np.testing.assert_allclose(written.scores(vectors)[0], in_parts.scores(vectors)[0], atol=1e-6)
+    np.testing.assert_allclose(scores_of(written, vectors), scores_of(in_parts, vectors), atol=1e-6)
 
 
 def test_interpreted_and_compiled_loops_agree_to_the_bit(english, chinese, monkeypatch):
@@ -146,7 +155,7 @@ def test_interpreted_and_compiled_loops_agree_to_the_bit(english, chinese, monke
 def test_contributions_add_up_to_the_score(english):
     learner = ClosedForm(ClosedFormSettings(), READER).learn([Records.of(english.texts, english.labels)])
     note = "No fever. Wheeze, wheeze and cough for 3 days; mother had gout."
-    scores = learner._weights.scores(read_features([note], READER).vectors)[0][0]
+    scores = scores_of(learner._solution.weights, read_features([note], READER).vectors)[0]
     totals = [sum(clue.weight for clue in clues) for clues in learner.explain(Records([note]), range(12))]
     np.testing.assert_allclose(totals, scores, atol=1e-9)
 

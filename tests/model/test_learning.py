@@ -57,7 +57,7 @@ def test_rows_with_no_text_or_label_are_left_out_and_counted():
         (([], []), "No row has both"),
         ((["a"],), "with their labels"),
         ((["a" * 1_000_001], ["x"]), "1,000,000"),
-        ((["fever"] * 5000, range(5000)), "5,000"),
+        ((["fever"] * 20_000, range(20_000)), "20,000"),
     ],
 )
 def test_bad_input_is_refused_and_changes_nothing(arguments, cause):

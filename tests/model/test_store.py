@@ -67,7 +67,7 @@ def test_what_is_not_a_model_is_neither_opened_nor_overwritten(saved, kind):
 
 def test_damage_is_noticed_and_diagnosing_never_reads_the_sums(saved):
     content = bytearray(saved.read_bytes())
-    content[len(content) // 2] ^= 1  # the gram is nearly all of a small model
+    content[content.index(store.read(saved).tensors["learner.sums.gram"].tobytes()) + 20] ^= 1
     saved.write_bytes(content)
     model = nosos.load(saved)
     assert model.diagnose("wheeze").diagnoses[0].label == "asthma"
@@ -93,7 +93,7 @@ def test_a_loaded_model_outlives_its_file(saved):
 @pytest.mark.parametrize("killed", [False, True])
 def test_a_full_disk_or_a_kill_while_saving_leaves_the_model_whole(saved, table, cli, killed):
     before, more = saved.read_bytes(), table("more.csv", [("hot toe", "gout")])
-    limit = "import resource, signal; resource.setrlimit(resource.RLIMIT_FSIZE, (5_000_000, 5_000_000))"
+    limit = "import resource, signal; resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))"
     kill = "; resource.setrlimit(resource.RLIMIT_CORE, (0, 0)); signal.signal(signal.SIGXFSZ, signal.SIG_DFL)"
     status, message = finish(start("learn", saved, more, before=limit + kill * killed))
     assert status == (-signal.SIGXFSZ if killed else 2) and "Traceback" not in message

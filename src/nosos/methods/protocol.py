@@ -143,7 +143,7 @@ class Counting(Protocol):
     def note_count(self) -> int: ...
 
     def disease_counts(self) -> Counts:
-        """Each disease's notes, and the notes that it shares with each other disease."""
+        """Each disease's notes, and those that it shares with each other disease. The diagonal is zero."""
 
     def feature_counts(self, features: Array) -> Counts:
         """For features as `nosos.text.features` hashes them, in any order."""

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from xxhash import xxh3_128_hexdigest
 
+from nosos.methods.closed_form import migration
 from nosos.notes.labels import folded_label
 from nosos.runtime import store
 from nosos.runtime.arrays import Array, Lazy, State, as_tensor
@@ -32,6 +33,8 @@ def _from_format_1(old: State) -> State:
     ):
         raise ValueError("a label differs from its key")
     parts = {name: old.part(name) for name in ("sections", "reader", "learner") if name in old.facts}
+    if "learner" in parts and old.facts["method"] == "closed-form":
+        parts["learner"] = migration.from_format_1(parts["learner"])
     labels = State({"spellings": spellings, "renamed": {}, "level": None})
     state = State.of(**parts, labels=labels, history=_history(old.part("ledger"), list(spellings)))
     facts = {name: old.facts[name] for name in ("method", "settings", "calibration")}

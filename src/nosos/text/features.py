@@ -42,6 +42,30 @@ def vectors(found: Array, bounds: Array) -> Vectors:
     return Vectors(*_vectors(found, bounds, 8 << int(np.diff(bounds).max(initial=1)).bit_length()))
 
 
+class FeatureIndex:
+    """Finds features among sorted ones, by a directory of their highest bits, since hashes spread evenly."""
+
+    def __init__(self, known: Array) -> None:
+        bits = len(known).bit_length()
+        sizes = np.bincount(known >> (FEATURE_BITS - bits), minlength=1 << bits)
+        self._known, self._directory = known, np.append(0, np.cumsum(sizes)).astype(np.uint32)
+
+    def rows(self, features: Array) -> Array:
+        """Each feature's place among the known, or -1."""
+        return _rows(features.ravel(), self._known, self._directory).reshape(features.shape)
+
+
+@kernel
+def _rows(features: Array, known: Array, directory: Array) -> Array:
+    rows = np.empty(len(features), np.int32)
+    for entry in range(len(features)):
+        slot, found = (np.int64(features[entry]) * (len(directory) - 1)) >> FEATURE_BITS, -1
+        for row in range(directory[slot], directory[slot + 1]):
+            found = row if known[row] == features[entry] else found
+        rows[entry] = found
+    return rows
+
+
 @kernel_helper
 def _feature(key: int, mark: int, form: int) -> int:
     bits = (chain_keys(chain_keys(key, 4 * mark + form), 0) >> 24) & ((1 << FEATURE_BITS) - 8)

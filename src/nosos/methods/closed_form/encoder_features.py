@@ -12,13 +12,15 @@ from nosos.runtime.errors import NososError
 if TYPE_CHECKING:
     from nosos.text.encoder import Encoder
 
-WAVES = 2048
-WAVE_GRID = 1 << 10
+ENCODER_FEATURES = 2048
+ENCODER_GRID = 1 << 10
 BANDWIDTH = 0.7
 _PROBE = "fever and cough 发热咳嗽"
 
 
-def waves(name: str | None, texts: Sequence[str], *, bf16: bool = False, exact: bool = False) -> Array:
+def fourier_features(
+    name: str | None, texts: Sequence[str], *, bf16: bool = False, exact: bool = False
+) -> Array:
     """A row for each note, with no columns if there is no encoder.
 
     `exact` rows are to be summed and perhaps subtracted one day, so they are whole numbers that do not
@@ -27,17 +29,17 @@ def waves(name: str | None, texts: Sequence[str], *, bf16: bool = False, exact: 
     if name is None:
         return np.empty((len(texts), 0))
     encoder, frequencies, phases = _loaded(name)
-    found: Array = WAVE_GRID * np.cos(encoder.embed(texts, bf16=bf16, exact=exact) @ frequencies + phases)
+    found: Array = ENCODER_GRID * np.cos(encoder.embed(texts, bf16=bf16, exact=exact) @ frequencies + phases)
     return np.rint(found) if exact else found
 
 
 def signature(name: str | None) -> list[float]:
     """Tells this encoder from another version that has taken its name."""
-    return list(waves(name, [_PROBE])[0, :16].round().tolist())
+    return list(fourier_features(name, [_PROBE])[0, :16].round().tolist())
 
 
 def check_encoder(name: str | None, saved: list[float]) -> None:
-    if not np.allclose(saved, signature(name), atol=WAVE_GRID / 100):
+    if not np.allclose(saved, signature(name), atol=ENCODER_GRID / 100):
         raise NososError(
             f"The encoder {name} has changed since the model learned with it. Restore that version."
         )
@@ -49,4 +51,8 @@ def _loaded(name: str) -> tuple["Encoder", Array, Array]:
 
     encoder = Encoder(name)
     draws = np.random.RandomState(0)  # unlike newer generators, it gives the same numbers in every NumPy
-    return encoder, draws.normal(0, BANDWIDTH, (encoder.width, WAVES)), draws.uniform(0, 2 * np.pi, WAVES)
+    return (
+        encoder,
+        draws.normal(0, BANDWIDTH, (encoder.width, ENCODER_FEATURES)),
+        draws.uniform(0, 2 * np.pi, ENCODER_FEATURES),
+    )

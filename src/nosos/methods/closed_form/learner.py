@@ -1,32 +1,35 @@
 """The default method. It keeps sums, never notes, and solves them when it is first asked for an answer."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from copy import copy
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
-from nosos.entities.entity import ASSERTIONS
 from nosos.entities.reader import Reader
 from nosos.methods import protocol
-from nosos.methods.closed_form.encoder_features import check_encoder, signature, waves
-from nosos.methods.closed_form.probabilities import probabilities
-from nosos.methods.closed_form.sums import DISEASE_BITS, Sums, added
-from nosos.methods.closed_form.weights import Weights
-from nosos.methods.protocol import Clue, Prediction
+from nosos.methods.closed_form.constants import Constants
+from nosos.methods.closed_form.counts import counts_of
+from nosos.methods.closed_form.encoder_features import check_encoder, fourier_features, signature
+from nosos.methods.closed_form.fields import rounded
+from nosos.methods.closed_form.reading import read_features
+from nosos.methods.closed_form.solution import Solution
+from nosos.methods.closed_form.sums import Sums, added
+from nosos.methods.protocol import Clue, Counts, Prediction
 from nosos.notes.batch import Records
 from nosos.runtime.arrays import Array, State
 from nosos.runtime.compiled import CORES, on_all_cores
-from nosos.text.features import PAIR, Vectors, occurrences, vectors
-from nosos.text.tokens import Tokens, tokenize
+from nosos.runtime.errors import NososError
 
-_LEARNED_AT_ONCE = 1_100_000  # characters
-_SCORED_AT_ONCE = 800_000
-# A finding that is absent, a relative's or only foreseen has features of its own.
-_MARKS = np.array(
-    [{"negated": 1, "family": 2, "hypothetical": 3}.get(name, 0) for name in ASSERTIONS], np.int8
-)
+if TYPE_CHECKING:
+    from nosos.codes import CodeTable
+
+__all__ = ["ClosedForm", "ClosedFormSettings", "read_features"]
+
+_LEARNED_AT_ONCE = 1_100_000  # characters, each counted once for each diagnosis of its note
+_SCORED_AT_ONCE = 800_000  # characters, with one more for each disease where there is a ranker
 
 
 @dataclass(frozen=True)
@@ -41,134 +44,168 @@ class ClosedForm:
 
     def __init__(self, settings: ClosedFormSettings, reader: Reader, state: State | None = None) -> None:
         self._settings, self._reader, self._saved = settings, reader, state
+        self._constants: dict[str, Any] = state.facts["constants"] if state else {}
+        self._codes: CodeTable | None = None
         self._map: Any = map if settings.encoder else on_all_cores  # PyTorch takes all cores by itself
 
     @cached_property
     def diseases(self) -> list[str]:
         return list(self._saved.facts["diseases"]) if self._saved else []
 
+    def gives_several(self) -> bool:
+        return bool(self._saved.facts["several"] if self._saved else self._sums and self._sums.together)
+
+    def field_names(self) -> list[str]:
+        if self._saved:
+            return list(self._saved.facts["field_names"])
+        return sorted({name for name, _ in self._sums.values}) if self._sums else []
+
     @cached_property
     def _sums(self) -> Sums | None:
-        return Sums.restore(self._saved_part("sums")) if self._saved else None
+        if self._saved and "sums" in self._saved.facts:
+            return Sums.restore(self._checked_state().part("sums"), self.diseases)
+        return None
 
     @cached_property
-    def _weights(self) -> Weights:
+    def _solution(self) -> Solution:
         if self._saved:
-            return Weights.restore(self._saved_part("weights"))
+            return Solution.restore(self._checked_state(), self.gives_several())
         from nosos.methods.closed_form.solve import solve
 
-        assert self._sums
-        return solve(self._sums)
-
-    def learn(self, stage: Iterable[Records]) -> Self:
-        chunks = (batch[rows] for batch in stage for rows in _chunks(batch.texts, _LEARNED_AT_ONCE))
-        return self.plus(self._holding(added(self._map(self._sums_of, chunks))))
+        return solve(self._learned(), Constants(**self._constants), self._codes, self._reader)
 
     def blank(self) -> Self:
         return self._holding(None)
 
+    def with_codes(self, table: "CodeTable | None") -> Self:
+        """An export keeps the titles that it was solved with."""
+        solved_with = self._saved.facts["codes"] if self._saved else _identity(self._codes)
+        if solved_with == _identity(table) or (self._saved and "sums" not in self._saved.facts):
+            learner = copy(self)
+        else:
+            learner = self._holding(self._sums)
+        learner._codes = table
+        return learner
+
+    def learn(self, stage: Iterable[Records]) -> Self:
+        chunks = (
+            batch[rows]
+            for batch in stage
+            for rows in _chunks(_lengths(batch.texts) * _lengths(batch.diagnoses or []), _LEARNED_AT_ONCE)
+        )
+        return self.plus(self._holding(added(self._map(self._sums_of, chunks))))
+
     def plus(self, other: Self) -> Self:
-        return self._holding(added(sums for sums in (self._sums, other._sums) if sums))
+        total = self._holding(added(sums for sums in (self._sums, other._sums) if sums))
+        total._constants, total._codes = self._constants | other._constants, self._codes or other._codes
+        return total
 
     def minus(self, other: Self) -> Self:
-        assert self._sums and other._sums
-        return self._holding(self._sums.plus(other._sums, -1))
+        return self._holding(self._learned().plus(other._sums, -1)) if other._sums else self
 
     def without(self, disease: str) -> Self:
-        assert self._sums
-        return self._holding(self._sums.without(disease))
+        return self._holding(self._learned().without(disease))
 
     def renamed(self, names: Mapping[str, str]) -> Self:
-        assert self._sums
-        sums = self._sums
-        alone = ((sums._keeping(np.array(sums.diseases) == old), old) for old in sums.diseases)
-        parts = [replace(part, diseases=[names.get(old, old)]) for part, old in alone]
-        whole = added(replace(part, gram=np.zeros(0), wave_gram=np.zeros(0)) for part in parts)
-        assert whole
-        return self._holding(replace(whole, gram=sums.gram, wave_gram=sums.wave_gram))
+        return self._holding(self._learned().renamed(names))
 
     def predict(self, records: Records) -> Prediction:
-        texts = records.texts
-        weights = self._weights
+        solution = self._solution
 
-        def predict_chunk(rows: slice) -> tuple[Array, Array, Array]:
-            scores, familiarity = weights.scores(read_features(texts[rows], self._reader).vectors)
-            scores += self._waves(texts[rows]) @ weights.waves
-            return probabilities(scores, weights.sharpness[0]), familiarity, scores.max(axis=1)
+        def predict_chunk(rows: slice) -> Prediction:
+            texts, fields = records.texts[rows], {name: own[rows] for name, own in records.fields.items()}
+            return solution.predict(read_features(texts, self._reader), self._encoded(texts), fields)
 
-        chunks = self._map(predict_chunk, _chunks(texts, _SCORED_AT_ONCE))
-        shares, familiarity, fit = map(np.concatenate, zip(*chunks, strict=True))
-        return Prediction(shares, familiarity, fit)
+        sizes = _lengths(records.texts) + (solution.diseases if solution.ranker else 0)
+        prediction: Prediction = _concatenated(
+            list(self._map(predict_chunk, _chunks(sizes, _SCORED_AT_ONCE)))
+        )
+        return prediction
 
     def explain(self, record: Records, columns: Sequence[int]) -> list[list[Clue]]:
-        """Each token's exact part of the score. A feature's part is split evenly among its tokens."""
-        (text,) = record.texts
-        tokens, found, (features, values, _) = read_features([text], self._reader)
-        order = np.argsort(features)
-        blocks = self._weights.alone(features, values, columns)
-        parts = np.concatenate([np.empty((0, len(columns))), *blocks])
-        seconds, forms = np.nonzero(found)
-        entries = order[np.searchsorted(features[order], found[seconds, forms])]
-        halves = parts[entries] / (2 * np.bincount(entries)[entries, None])
-        weights = np.zeros((len(found), len(columns)))
-        np.add.at(weights, seconds, halves)
-        np.add.at(weights, seconds - (forms == PAIR), halves)
-        words = found.any(axis=1)
-        starts, ends = tokens.starts[words].tolist(), tokens.ends[words].tolist()
-        return [list(map(Clue, starts, ends, column)) for column in weights[words].T.tolist()]
+        return self._solution.explain(read_features(record.texts, self._reader), record.fields, columns)
+
+    def note_count(self) -> int:
+        return self._learned().note_count
+
+    def disease_counts(self) -> Counts:
+        sums = self._learned()
+        return counts_of(sums.together, np.arange(len(sums.notes)), len(sums.notes))._replace(
+            notes=sums.notes
+        )
+
+    def feature_counts(self, features: Array) -> Counts:
+        return counts_of(self._learned().features, features, len(self.diseases))
+
+    def field_counts(self) -> tuple[list[tuple[str, str]], Counts]:
+        sums = self._learned()
+        return sums.values, counts_of(sums.fields, np.arange(len(sums.values)), len(sums.notes))
 
     def state(self) -> State:
-        if self._saved:
-            return self._saved
-        assert self._sums
-        return self._state_of(sums=self._sums.state(), weights=self._weights.state())
+        return self._saved or self._state_of(sums=self._learned().state(), **self._solution.parts())
 
     def export(self) -> State:
-        assert self._sums
-        rows = np.searchsorted(self._weights.features, self._sums.keys >> DISEASE_BITS)
-        return self._state_of(
-            weights=self._weights.keeping(np.bincount(rows, self._sums.totals[:, 0]) > 1).state()
-        )
+        kept = self.feature_counts(self._solution.weights.features).notes > 1
+        return self._state_of(**self._solution.keeping(kept).parts())
 
     def _state_of(self, **parts: State) -> State:
         state = State.of(**parts)
-        facts = {"diseases": self.diseases, "encoder": signature(self._settings.encoder)}
+        facts = {
+            "diseases": self.diseases,
+            "encoder": signature(self._settings.encoder),
+            "several": self.gives_several(),
+            "field_names": self.field_names(),
+            "codes": self._saved.facts["codes"] if self._saved else _identity(self._codes),
+            "constants": self._constants,
+        }
         return State(state.facts | facts, state.tensors)
+
+    def _learned(self) -> Sums:
+        if not self._sums:
+            raise NososError("This model holds no sums of notes: it is an export, or has learned nothing.")
+        return self._sums
 
     def _holding(self, sums: Sums | None) -> Self:
         learner = type(self)(self._settings, self._reader)
+        learner._constants, learner._codes = self._constants, self._codes
         if sums and sums.diseases:
             learner._sums, learner.diseases = sums, sums.diseases
         return learner
 
     def _sums_of(self, batch: Records) -> Sums:
-        found = read_features(batch.texts, self._reader).vectors
-        return Sums.of(found, batch.principal, self._waves(batch.texts, exact=True))
+        fields = {name: rounded(values) for name, values in batch.fields.items()}
+        vectors = read_features(batch.texts, self._reader).vectors
+        return Sums.of(vectors, batch.diagnoses or [], fields, self._encoded(batch.texts, exact=True))
 
-    def _waves(self, texts: Sequence[str], exact: bool = False) -> Array:
-        return waves(self._settings.encoder, texts, bf16=self._settings.bf16, exact=exact)
+    def _encoded(self, texts: Sequence[str], exact: bool = False) -> Array:
+        return fourier_features(self._settings.encoder, texts, bf16=self._settings.bf16, exact=exact)
 
-    def _saved_part(self, name: str) -> State:
+    def _checked_state(self) -> State:
         assert self._saved
         check_encoder(self._settings.encoder, self._saved.facts["encoder"])
-        return self._saved.part(name)
+        return self._saved
 
 
-class Features(NamedTuple):
-    tokens: Tokens
-    occurrences: Array
-    vectors: Vectors
+def _identity(table: "CodeTable | None") -> list[Any] | None:
+    return [table.digest, table.state().facts["level"]] if table else None
 
 
-def read_features(texts: Sequence[str], reader: Reader) -> Features:
-    tokens = tokenize(texts)
-    found = occurrences(tokens, _MARKS[reader.assertions(tokens)])
-    return Features(tokens, found, vectors(found, tokens.bounds))
+def _lengths(items: Sequence[Sequence[str]]) -> Array:
+    return np.fromiter(map(len, items), np.int64, len(items))
 
 
-def _chunks(texts: Sequence[str], characters: int) -> Iterator[slice]:
-    """Even runs of notes, of at most about so many characters, and one for each core if that is worth it."""
-    ends = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + 1)
-    count = max(-(-ends[-1] // characters), min(CORES, 4 * ends[-1] // characters))
-    cuts = np.unique([0, *np.searchsorted(ends, ends[-1] * np.arange(1, count) / count), len(texts)])
+def _chunks(sizes: Array, limit: int) -> Iterator[slice]:
+    """Even runs of notes, of at most about this size, and one for each core if that is worth it."""
+    ends = np.cumsum(sizes + 1)
+    count = max(-(-ends[-1] // limit), min(CORES, 4 * ends[-1] // limit))
+    cuts = np.unique([0, *np.searchsorted(ends, ends[-1] * np.arange(1, count) / count), len(sizes)])
     return map(slice, cuts[:-1], cuts[1:])
+
+
+def _concatenated(parts: Sequence[Any]) -> Any:
+    """Arrays, or named tuples of them, as one. What is None in all stays None."""
+    if len(parts) == 1 or not isinstance(parts[0], np.ndarray | tuple):
+        return parts[0]
+    if isinstance(parts[0], tuple):
+        return type(parts[0])(*map(_concatenated, zip(*parts, strict=True)))
+    return np.concatenate(parts)

@@ -1,17 +1,19 @@
 """From scores to probabilities, with no held-out note."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from nosos.runtime.arrays import Array
 
 NOISE = 0.05
-# For the log of the sharpness, from `traits`. benchmarks/sharpness.py fits them on held-out notes.
-COEFFICIENTS = (-2.577, 0.289, 2.425)
 
 
-def probabilities(scores: Array, sharpness: float) -> Array:
-    """A ridge score already estimates a probability, so it only needs a soft floor and a power."""
+def probabilities(scores: Array, sharpness: float, log_odds: Array | None = None) -> Array:
+    """Probabilities from ridge scores: softplus, raised to `sharpness`, then normalised."""
     floored = np.log1p(np.exp(np.clip(scores / NOISE - 1, -100, 700))) ** sharpness
+    if log_odds is not None:
+        floored *= np.exp(np.clip(log_odds, -100, 100))
     shares: Array = floored / floored.sum(axis=1, keepdims=True)
     return shares
 
@@ -26,5 +28,5 @@ def traits(notes: Array, own_scores: Array) -> Array:
     return np.array([1, np.log(len(notes)), (shares @ own_scores - chance) / max(1 - chance, 1e-9)])
 
 
-def sharpness(traits: Array) -> float:
-    return float(np.exp(np.clip(traits @ COEFFICIENTS, -1.5, 1.5)))
+def sharpness(traits: Array, coefficients: Sequence[float]) -> float:
+    return float(np.exp(np.clip(traits @ np.array(coefficients), -1.5, 1.5)))

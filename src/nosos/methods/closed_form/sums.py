@@ -1,64 +1,79 @@
 """All that the default learner knows of its notes. They are whole numbers, so any order gives the same."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
-from itertools import compress
-from typing import Any, Self
+from itertools import chain, compress
+from typing import Self, TypeVar
 
+import msgspec
 import numpy as np
 
+from nosos.methods.closed_form import schema
+from nosos.methods.closed_form.packing import compressed, decompressed
+from nosos.methods.closed_form.sketch import BUCKETS, bucket_of, gram_of, sign_of, triangle_of
+from nosos.methods.closed_form.sparse_sums import COLUMN_BITS, COLUMN_MASK, Cells, SparseSums
 from nosos.runtime.arrays import Array, State
-from nosos.runtime.compiled import kernel, kernel_helper, kernel_of
-from nosos.text.features import FEATURE_BITS, FORM_MASK, PAIR, Vectors
+from nosos.runtime.compiled import kernel, kernel_of
+from nosos.runtime.limits import check_disease_count, check_field_value_count
+from nosos.text.features import FEATURE_BITS, Vectors
 
-BUCKETS = 2048
-DISEASE_BITS = 13
-DISEASE_MASK = (1 << DISEASE_BITS) - 1
-_VALUE_BITS = 15
-_ROWS_AT_ONCE = 32
-
-
-@kernel_helper
-def bucket_of(features: Any) -> Any:
-    return (features >> 4) & (BUCKETS - 1)
-
-
-@kernel_helper
-def sign_of(features: Any) -> Any:
-    """A feature's sign in the sketch. Pairs stay out: they would quadruple its cost and add no accuracy."""
-    return (1 - ((features >> 2) & 2)) * ((features & FORM_MASK) != PAIR)
+# The first column of each table is for all notes, so a disease's column is one more than its index.
+ALL_NOTES = 0
+_VALUE_BITS = 16  # a value, and a bit that is set for one of each note's diseases
+Name = TypeVar("Name", bound=Hashable)
 
 
 @dataclass(frozen=True)
 class Sums:
     diseases: list[str]  # sorted
+    note_count: int
     notes: Array  # of each disease
-    keys: Array  # sorted: a feature, followed by a disease's column in the lowest bits
-    totals: Array  # for each key: the notes that have it, and the sums of its value and of its square
-    gram: Array  # the sum of each note's sketch times itself: the upper triangle, row by row
-    waves: Array  # disease by wave of the encoder's channel, which has none without an encoder
-    wave_gram: Array
+    # By feature and disease, the notes that have both and the sum of the feature's values.
+    # The column for all notes has the sum of their squares instead.
+    features: SparseSums
+    together: SparseSums  # by two different diseases, the notes that have both
+    values: list[tuple[str, str]]  # each field and value, sorted
+    fields: SparseSums  # by value and disease, the notes that have both
+    gram: Array  # of the sketch
+    encoded: Array  # by disease, the sums of the encoder's features, of which there may be none
+    encoded_gram: Array
 
     @classmethod
-    def of(cls, vectors: Vectors, diseases: Sequence[str], waves: Array) -> Self:
-        names = sorted(set(diseases))
-        columns = places(diseases, names)
-        entries = _sorted_entries(*vectors, columns, np.argsort(columns))
-        wave_totals = np.zeros((len(names), waves.shape[1]), np.int64)
-        np.add.at(wave_totals, columns, waves.astype(np.int64))
+    def of(
+        cls,
+        vectors: Vectors,
+        diagnoses: Sequence[tuple[str, ...]],
+        fields: Mapping[str, Sequence[str]],
+        encoded: Array,
+    ) -> Self:
+        labels = list(chain.from_iterable(diagnoses))
+        names, count = sorted(set(labels)), len(diagnoses)
+        check_disease_count(len(names))
+        # One item for each diagnosis of each note, in order of disease.
+        notes = np.repeat(np.arange(count), np.fromiter(map(len, diagnoses), np.int64, count))
+        indexes, notes = np.divmod(np.sort(places(labels, names) * count + notes), count)
+        leading = np.zeros(len(notes), np.int64)
+        leading[np.unique(notes, return_index=True)[1]] = 1
+        by_disease = np.zeros((len(names), encoded.shape[1]), np.int64)
+        np.add.at(by_disease, indexes, encoded[notes].astype(np.int64))
         return cls(
             names,
-            np.bincount(columns),
-            *_totals(entries),
-            _gram(*vectors),
-            wave_totals,
-            _packed(waves.T @ waves),
+            count,
+            np.bincount(indexes),
+            SparseSums.of([Cells(*_cells(_sorted_entries(*vectors, notes, indexes + 1, leading)))]),
+            _together(notes, indexes),
+            *_field_counts(fields, notes, indexes),
+            gram_of(*vectors),
+            by_disease,
+            triangle_of(encoded.T @ encoded),
         )
 
     def plus(self, other: "Sums", sign: int = 1) -> "Sums":
-        names, combine = sorted({*self.diseases, *other.diseases}), np.add if sign > 0 else np.subtract
+        names, values = sorted({*self.diseases, *other.diseases}), sorted({*self.values, *other.values})
+        check_disease_count(len(names))
+        check_field_value_count(values)
         mine, theirs = places(self.diseases, names), places(other.diseases, names)
+        combine = np.add if sign > 0 else np.subtract
 
         def by_disease(own: Array, others: Array) -> Array:
             rows = np.zeros((len(names), *own.shape[1:]), np.int64)
@@ -66,92 +81,187 @@ class Sums:
             rows[theirs] += sign * others
             return rows
 
-        notes = by_disease(self.notes, other.notes)
-        return Sums(
+        def table(own: SparseSums, others: SparseSums) -> SparseSums:
+            return own.plus(_columns(mine), others, _columns(theirs), sign)
+
+        total = Sums(
             names,
-            notes,
-            *_merged(self._keys_in(mine), self.totals, other._keys_in(theirs), other.totals, sign),
+            self.note_count + sign * other.note_count,
+            by_disease(self.notes, other.notes),
+            table(self.features, other.features),
+            table(self.together.moved(mine), other.together.moved(theirs)),
+            values,
+            table(*(part.fields.moved(places(part.values, values)) for part in (self, other))),
             combine(self.gram, other.gram),
-            by_disease(self.waves, other.waves),
-            combine(self.wave_gram, other.wave_gram),
-        )._keeping(notes > 0)
+            by_disease(self.encoded, other.encoded),
+            combine(self.encoded_gram, other.encoded_gram),
+        )
+        return total if sign > 0 else total._keeping(total.notes > 0)
 
     def without(self, disease: str) -> "Sums":
-        """Only the disease's mean can leave the grams. The spread of its notes about that mean stays."""
-        column = self.diseases.index(disease)
-        own, notes, waves = self.keys & DISEASE_MASK == column, self.notes[column], self.waves[column]
-        features = self.keys[own] >> DISEASE_BITS
-        sketch = np.bincount(bucket_of(features), sign_of(features) * self.totals[own, 1], BUCKETS)
-        return replace(
-            self._keeping(np.arange(len(self.notes)) != column),
-            gram=self.gram - _packed(np.outer(sketch, sketch / notes)),
-            wave_gram=self.wave_gram - _packed(np.outer(waves, waves / notes)),
-        )
+        """Only the disease's mean can leave the sums over all notes. The spread about that mean stays.
 
-    def _keys_in(self, columns: Array) -> Array:
-        shifts = columns - np.arange(len(columns))
-        return self.keys + shifts[self.keys & DISEASE_MASK] if shifts.any() else self.keys
-
-    def _keeping(self, kept: Array) -> "Sums":
-        if kept.all():
-            return self
-        rows = kept[self.keys & DISEASE_MASK]
+        If any of its notes has another disease too, they all stay in those sums, as notes without this one.
+        """
+        index = self.diseases.index(disease)
+        others, notes = np.arange(len(self.notes)) != index, int(self.notes[index])
+        if index in self.together.cells().rows:
+            return self._keeping(others)
+        sketch, encoded = np.zeros(BUCKETS), self.encoded[index]
+        for cells in self.features.blocks():
+            own = cells.where(cells.columns == index + 1)
+            sketch += np.bincount(bucket_of(own.rows), sign_of(own.rows) * own.sums, BUCKETS)
         return replace(
             self,
-            diseases=list(compress(self.diseases, kept)),
-            notes=self.notes[kept],
-            keys=self._keys_in(np.cumsum(kept) - 1)[rows],
-            totals=self.totals[rows],
-            waves=self.waves[kept],
+            note_count=self.note_count - notes,
+            features=self.features.changed(lambda cells: _less_column(cells, index + 1)),
+            fields=self.fields.changed(lambda cells: _less_column(cells, index + 1)),
+            gram=self.gram - triangle_of(np.outer(sketch, sketch / notes)),
+            encoded_gram=self.encoded_gram - triangle_of(np.outer(encoded, encoded / notes)),
+        )._keeping(others)
+
+    def renamed(self, names: Mapping[str, str]) -> "Sums":
+        new = [names.get(disease, disease) for disease in self.diseases]
+        return self._moved(sorted(set(new)), places(new, sorted(set(new))))
+
+    def _keeping(self, kept: Array) -> "Sums":
+        """Of these diseases, and of the features and values that they have."""
+        rest = self._moved(list(compress(self.diseases, kept)), np.where(kept, np.cumsum(kept) - 1, -1))
+        fields = rest.fields.changed(_with_a_disease)
+        used = np.isin(np.arange(len(self.values)), fields.cells().rows)
+        return replace(
+            rest,
+            features=rest.features if kept.all() else rest.features.changed(_with_a_disease),
+            values=list(compress(self.values, used)),
+            fields=fields.moved(np.where(used, np.cumsum(used) - 1, -1)),
+        )
+
+    def _moved(self, names: list[str], indexes: Array) -> "Sums":
+        """With each disease at its index among these names, or dropped for -1."""
+
+        def by_disease(own: Array) -> Array:
+            rows = np.zeros((len(names), *own.shape[1:]), np.int64)
+            np.add.at(rows, indexes[indexes >= 0], own[indexes >= 0])
+            return rows
+
+        return replace(
+            self,
+            diseases=names,
+            notes=by_disease(self.notes),
+            features=self.features.moved(columns=_columns(indexes)),
+            together=self.together.moved(indexes, _columns(indexes)),
+            fields=self.fields.moved(columns=_columns(indexes)),
+            encoded=by_disease(self.encoded),
         )
 
     def state(self) -> State:
-        tensors = dict(vars(self))
-        return State({"diseases": tensors.pop("diseases")}, tensors)
+        tensors = (
+            np.array([self.note_count]),
+            self.notes,
+            self.features.data,
+            self.together.data,
+            np.frombuffer(msgspec.json.encode(self.values), np.uint8),
+            self.fields.data,
+            compressed(self.gram),
+            self.encoded,
+            compressed(self.encoded_gram),
+        )
+        return State({}, dict(zip(schema.SUMS, tensors, strict=True)))
 
     @classmethod
-    def restore(cls, state: State) -> Self:
-        return cls(state.facts["diseases"], **state.tensors)
+    def restore(cls, state: State, diseases: list[str]) -> Self:
+        tensors = (state.tensors[name] for name in schema.SUMS)
+        note_count, notes, features, together, values, fields, gram, encoded, encoded_gram = tensors
+        return cls(
+            diseases,
+            int(note_count[0]),
+            notes,
+            SparseSums(features),
+            SparseSums(together),
+            msgspec.json.decode(values.tobytes(), type=list[tuple[str, str]]),
+            SparseSums(fields),
+            decompressed(gram, BUCKETS * (BUCKETS + 1) // 2),
+            encoded,
+            decompressed(encoded_gram, encoded.shape[1] * (encoded.shape[1] + 1) // 2),
+        )
 
 
 def added(parts: Iterable[Sums]) -> Sums | None:
     """Adds parts of like size first, so that the work stays in proportion to the input."""
     stack: list[Sums] = []
     for part in parts:
-        while stack and len(stack[-1].keys) <= 2 * len(part.keys):
+        while stack and len(stack[-1].features.data) <= 2 * len(part.features.data):
             part = stack.pop().plus(part)
         stack.append(part)
-    return reduce(Sums.plus, reversed(stack)) if stack else None
+    while len(stack) > 1:
+        stack.append(stack.pop().plus(stack.pop()))
+    return stack[0] if stack else None
 
 
-def places(diseases: Sequence[str], names: Sequence[str]) -> Array:
-    place = {name: column for column, name in enumerate(names)}
-    return np.fromiter(map(place.__getitem__, diseases), np.int64, len(diseases))
+def places(items: Sequence[Name], among: Sequence[Name]) -> Array:
+    place = {name: index for index, name in enumerate(among)}
+    return np.fromiter(map(place.__getitem__, items), np.int64, len(items))
 
 
-def unpacked(triangle: Array, size: int) -> Array:
-    """A gram as a square in column order, as LAPACK wants it, with only its lower triangle filled."""
-    square = np.zeros((size, size))
-    square[~np.tri(size, k=-1, dtype=bool)] = triangle
-    return square.T
+def _columns(indexes: Array) -> Array:
+    """Where each column of a table goes, when each disease goes to its index."""
+    return np.append(ALL_NOTES, np.where(indexes < 0, -1, indexes + 1))
 
 
-def _packed(square: Array) -> Array:
-    triangle: Array = np.rint(square[~np.tri(len(square), k=-1, dtype=bool)]).astype(np.int64)
-    return triangle
+def _less_column(cells: Cells, column: int) -> Cells:
+    """With one disease's notes taken out of the column for all notes."""
+    own, counts, sums = cells.where(cells.columns == column), cells.counts.copy(), cells.sums.copy()
+    totals = np.searchsorted(cells.keys, own.keys - column)
+    counts[totals] -= own.counts
+    sums[totals] -= (own.sums / own.counts * own.sums).astype(np.int64)
+    return Cells(cells.keys, counts, np.maximum(sums, 0)).where((counts > 0) & (cells.columns != column))
 
 
-@kernel_of(lambda features, *_: 4 * len(features))
-def _sorted_entries(features: Array, values: Array, bounds: Array, columns: Array, order: Array) -> Array:
-    """Feature, disease and value in one number. Notes come by disease, so a radix sort of features does."""
-    entries, spare = np.empty(len(features), np.int64), np.empty(len(features), np.int64)
+def _with_a_disease(cells: Cells) -> Cells:
+    return cells.where((cells.columns != ALL_NOTES) | (np.diff(cells.rows, append=-1) == 0))
+
+
+def _together(notes: Array, indexes: Array) -> SparseSums:
+    order = np.argsort(notes, kind="stable")
+    notes, indexes = notes[order], indexes[order]
+    firsts, seconds = [indexes[:0]], [indexes[:0]]
+    for gap in range(1, np.bincount(notes).max()):
+        shared = notes[gap:] == notes[:-gap]
+        firsts.append(indexes[gap:][shared])
+        seconds.append(indexes[:-gap][shared])
+    return SparseSums.counting(np.concatenate(firsts + seconds), np.concatenate(seconds + firsts) + 1)
+
+
+def _field_counts(
+    fields: Mapping[str, Sequence[str]], notes: Array, indexes: Array
+) -> tuple[list[tuple[str, str]], SparseSums]:
+    values: list[tuple[str, str]] = []
+    rows, columns = [notes[:0]], [notes[:0]]
+    for name, column in sorted(fields.items()):
+        distinct = sorted(set(column) - {""})
+        own = places(column, ["", *distinct]) - 1
+        own[own >= 0] += len(values)
+        values += [(name, value) for value in distinct]
+        rows += [own, own[notes]]
+        columns += [np.full(len(own), ALL_NOTES), indexes + 1]
+    check_field_value_count(values)
+    return values, SparseSums.counting(np.concatenate(rows), np.concatenate(columns))
+
+
+@kernel_of(lambda features, values, bounds, notes, *_: 4 * int(np.diff(bounds)[notes].sum()))
+def _sorted_entries(
+    features: Array, values: Array, bounds: Array, notes: Array, columns: Array, leading: Array
+) -> Array:
+    """Feature, column and value in one number. Notes come by column, so a radix sort of features does."""
+    size = (bounds[notes + 1] - bounds[notes]).sum()
+    entries, spare = np.empty(size, np.int64), np.empty(size, np.int64)
     size = 0
-    for note in order:
+    for item, note in enumerate(notes):
         for entry in range(bounds[note], bounds[note + 1]):
-            key = np.int64(features[entry]) << DISEASE_BITS | columns[note]
-            entries[size] = key << _VALUE_BITS | values[entry]
+            key = np.int64(features[entry]) << COLUMN_BITS | columns[item]
+            entries[size] = key << _VALUE_BITS | np.int64(values[entry]) << 1 | leading[item]
             size += 1
-    for shift in range(DISEASE_BITS + _VALUE_BITS, DISEASE_BITS + _VALUE_BITS + FEATURE_BITS, 11):
+    for shift in range(COLUMN_BITS + _VALUE_BITS, COLUMN_BITS + _VALUE_BITS + FEATURE_BITS, 11):
         starts = np.zeros(2049, np.int64)
         for packed in entries:
             starts[(packed >> shift & 2047) + 1] += 1
@@ -164,68 +274,23 @@ def _sorted_entries(features: Array, values: Array, bounds: Array, columns: Arra
 
 
 @kernel
-def _totals(entries: Array) -> tuple[Array, Array]:
-    size = 0
-    for entry in range(len(entries)):
-        size += entry == 0 or entries[entry] >> _VALUE_BITS != entries[entry - 1] >> _VALUE_BITS
-    keys, totals = np.empty(size, np.int64), np.zeros((size, 3), np.int64)
-    row, previous = -1, -1
+def _cells(entries: Array) -> tuple[Array, Array, Array]:
+    size, previous = 0, -1
     for entry in entries:
-        key, value = entry >> _VALUE_BITS, entry & ((1 << _VALUE_BITS) - 1)
-        row += key != previous
-        keys[row] = previous = key
-        totals[row, 0] += 1
-        totals[row, 1] += value
-        totals[row, 2] += value * value
-    return keys, totals
-
-
-@kernel_of(lambda features, values, bounds: int((np.diff(bounds) ** 2).sum()) // 16)
-def _gram(features: Array, values: Array, bounds: Array) -> Array:
-    buckets, filled = np.empty(len(features), np.uint32), np.empty(len(features), np.int32)
-    cursors, stops = np.empty(len(bounds) - 1, np.int64), np.empty(len(bounds) - 1, np.int64)
-    sketch, size = np.zeros(BUCKETS, np.int32), 0
-    for note in range(len(cursors)):
-        for entry in range(bounds[note], bounds[note + 1]):
-            sketch[bucket_of(features[entry])] += sign_of(features[entry]) * values[entry]
-        cursors[note] = size
-        for bucket in np.nonzero(sketch)[0]:
-            buckets[size], filled[size], sketch[bucket] = bucket, sketch[bucket], 0
-            size += 1
-        stops[note] = size
-    gram = np.zeros(BUCKETS * (BUCKETS + 1) // 2, np.int64)
-    # All notes pass over a few rows at a time, so that those rows stay in the cache.
-    for last in range(_ROWS_AT_ONCE, BUCKETS + 1, _ROWS_AT_ONCE):
-        for note in range(len(cursors)):
-            first, stop = cursors[note], stops[note]
-            while first < stop and buckets[first] < last:
-                bucket, value = np.int64(buckets[first]), np.int64(filled[first])
-                row = np.uint64(bucket * (2 * BUCKETS - bucket - 1) // 2)
-                for second in range(
-                    np.uint64(first), np.uint64(stop)
-                ):  # unsigned, to skip checks for wrapping
-                    gram[row + buckets[second]] += value * filled[second]
-                first += 1
-            cursors[note] = first
-    return gram
-
-
-@kernel_of(lambda keys, totals, other_keys, *_: len(keys) + len(other_keys))
-def _merged(
-    keys: Array, totals: Array, other_keys: Array, other_totals: Array, sign: int
-) -> tuple[Array, Array]:
-    all_keys = np.empty(len(keys) + len(other_keys), np.int64)
-    all_totals = np.empty((len(all_keys), 3), np.int64)
-    mine = theirs = row = 0
-    end = 1 << 62
-    while mine < len(keys) or theirs < len(other_keys):
-        key = keys[mine] if mine < len(keys) else end
-        other_key = other_keys[theirs] if theirs < len(other_keys) else end
-        all_keys[row] = min(key, other_key)
-        for part in range(3):
-            total = totals[mine, part] if key <= other_key else 0
-            all_totals[row, part] = total + (sign * other_totals[theirs, part] if other_key <= key else 0)
-        mine += key <= other_key
-        theirs += other_key <= key
-        row += all_totals[row, 0] > 0
-    return all_keys[:row], all_totals[:row]
+        key = entry >> _VALUE_BITS
+        size += int(key != previous) + int(key >> COLUMN_BITS != previous >> COLUMN_BITS)
+        previous = key
+    keys, counts, sums = np.empty(size, np.int64), np.zeros(size, np.int64), np.zeros(size, np.int64)
+    cell = total = previous = -1
+    for entry in entries:
+        key, value, leading = entry >> _VALUE_BITS, (entry & ((1 << _VALUE_BITS) - 1)) >> 1, entry & 1
+        if key >> COLUMN_BITS != previous >> COLUMN_BITS:
+            cell = total = cell + 1
+            keys[total] = key & ~COLUMN_MASK
+        cell += key != previous
+        keys[cell] = previous = key
+        counts[cell] += 1
+        sums[cell] += value
+        counts[total] += leading
+        sums[total] += leading * value * value
+    return keys, counts, sums

@@ -5,24 +5,28 @@ features have their rows written out. The rest are kept as a sparse part, a part
 the sketch, and a matrix that mixes diseases.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self, TypeAlias
 
 import numpy as np
 
-from nosos.methods.closed_form.sums import bucket_of
-from nosos.runtime.arrays import Array, State
-from nosos.runtime.compiled import kernel, kernel_of
-from nosos.text.features import FEATURE_BITS, FORM_MASK, GRID, TOKEN, Vectors
+from nosos.methods.closed_form import schema
+from nosos.methods.closed_form.packing import Tensors
+from nosos.methods.closed_form.sketch import bucket_of
+from nosos.runtime.arrays import Array
+from nosos.runtime.compiled import kernel_of
+from nosos.text.features import FORM_MASK, GRID, TOKEN, FeatureIndex, Vectors
 
-Columns: TypeAlias = Sequence[int] | slice
+Columns: TypeAlias = Array | slice
 EVERY = slice(None)
 
 
 @dataclass(frozen=True)
-class Weights:
+class Weights(Tensors):
+    SAVED_AS = schema.WEIGHTS
+
     features: Array  # sorted; feature `i` owns the entries from `bounds[i]` up to `bounds[i + 1]`
     bounds: Array
     places: Array  # each feature's row in `written`, or -1
@@ -33,13 +37,19 @@ class Weights:
     buckets: Array  # bucket by disease
     mixing: Array  # disease by disease
     absence: Array  # each disease's naive Bayes weight for a feature that it never had
-    waves: Array  # wave by disease, for the encoder's channel
+    encoder: Array  # the encoder's features by disease
     own_scores: Array  # the score of each disease's mean note for that disease
     sharpness: Array  # one number: see `probabilities`
 
-    def scores(self, vectors: Vectors, columns: Columns = EVERY) -> tuple[Array, Array]:
-        """Each note's score for these diseases, and the share of its words that are known."""
-        rows = _rows_of(vectors.features, self.features, self._directory)
+    @cached_property
+    def index(self) -> FeatureIndex:
+        return FeatureIndex(self.features)
+
+    def scores(self, vectors: Vectors, rows: Array, columns: Columns = EVERY) -> tuple[Array, Array]:
+        """Each note's score for these diseases, and the share of its words that are known.
+
+        `rows` are those of the vectors' features in the index.
+        """
         parts = (
             self.places,
             self.written,
@@ -58,7 +68,7 @@ class Weights:
         for first in range(0, len(features), 1024):
             block = features[first : first + 1024]
             apart = Vectors(block, values[first : first + 1024], np.arange(len(block) + 1))
-            yield self.scores(apart, columns)[0]
+            yield self.scores(apart, self.index.rows(block), columns)[0]
 
     def writing_out(self, chosen: Array) -> Self:
         """The same weights, with the rows of the chosen features written out."""
@@ -83,32 +93,6 @@ class Weights:
         sizes = np.diff(self.bounds)
         rows, bounds = np.repeat(kept, sizes), np.append(0, np.cumsum(sizes * kept))
         return replace(self, bounds=bounds, columns=self.columns[rows], entries=self.entries[rows])
-
-    @cached_property
-    def _directory(self) -> Array:
-        """Where the features with each value of the highest bits start. Hashes spread evenly."""
-        bits = len(self.features).bit_length()
-        sizes = np.bincount(self.features >> (FEATURE_BITS - bits), minlength=1 << bits)
-        return np.append(0, np.cumsum(sizes)).astype(np.uint32)
-
-    def state(self) -> State:
-        return State({}, {field.name: getattr(self, field.name) for field in fields(self)})
-
-    @classmethod
-    def restore(cls, state: State) -> Self:
-        return cls(**state.tensors)
-
-
-@kernel
-def _rows_of(features: Array, known: Array, directory: Array) -> Array:
-    """Each feature's place among the known, or -1. Apart from scoring, so that cache misses overlap."""
-    rows = np.empty(len(features), np.int32)
-    for entry in range(len(features)):
-        slot, found = (np.int64(features[entry]) * (len(directory) - 1)) >> FEATURE_BITS, -1
-        for row in range(directory[slot], directory[slot + 1]):
-            found = row if known[row] == features[entry] else found
-        rows[entry] = found
-    return rows
 
 
 @kernel_of(lambda features, *rest: len(features) * len(rest[-1]))

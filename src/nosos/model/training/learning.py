@@ -163,7 +163,7 @@ def _warnings(
         yield from dataset.source.remarks
         if joined := len(dataset.survey.joined):
             yield f"Records with a row for each of several diagnoses, which were joined: {joined:,}."
-        if not isinstance(snapshot.learner, Coder) and snapshot.method != "closed-form":
+        if not isinstance(snapshot.learner, Coder):
             yield from (f"The method {snapshot.method} {_UNUSED[what]}." for what in sorted(dataset.unused))
     if corrected and not isinstance(snapshot.learner, Additive):
         yield f"The method {snapshot.method} learned the corrections, but cannot unlearn the old diagnoses."

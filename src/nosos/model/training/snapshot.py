@@ -62,7 +62,7 @@ class Snapshot:
     ) -> list[Dataset]:
         """What a caller passed, read as this model reads it. `options` are those of `open_notes`."""
         sources = as_sources(notes, labels, **self.reading | options, labelled=labelled or None)
-        whole = isinstance(self.learner, Coder) or self.method == DEFAULT_METHOD
+        whole = isinstance(self.learner, Coder)
         return [
             Dataset(
                 source,

@@ -1,0 +1,62 @@
+"""The default learner's state, from earlier file formats."""
+
+from functools import cache, partial
+
+import numpy as np
+
+from nosos.methods.closed_form import schema
+from nosos.methods.closed_form.sparse_sums import Cells, SparseSums
+from nosos.methods.closed_form.sums import ALL_NOTES, Sums
+from nosos.runtime.arrays import Array, Lazy, State
+
+_FORMAT_1_CONSTANTS = {"ridge_diseases": 20_000, "ridge_cells": 1 << 62, "sharpness": [-2.577, 0.289, 2.425]}
+
+
+def from_format_1(old: State) -> State:
+    """Exact, and lazy: the sums are read only if they are asked for."""
+    weights, names = (
+        Lazy.of(old.part("weights").tensors),
+        zip(schema.WEIGHTS, schema.FORMAT_1_WEIGHTS, strict=True),
+    )
+    parts = {"weights": State({}, Lazy({new: weights[name] for new, name in names}))}
+    if "sums" in old.facts:
+        sums = cache(lambda: _sums(old.part("sums")).state())
+
+        def tensor(name: str) -> Array:
+            return sums().tensors[name]
+
+        parts["sums"] = State({}, Lazy({name: partial(tensor, name) for name in schema.SUMS}))
+    state = State.of(**parts)
+    facts = {
+        "diseases": old.facts["diseases"],
+        "encoder": old.facts["encoder"],
+        "several": False,
+        "field_names": [],
+        "codes": None,
+        "constants": _FORMAT_1_CONSTANTS,
+    }
+    return State(state.facts | facts, state.tensors)
+
+
+def _sums(old: State) -> Sums:
+    """With one diagnosis a note, a feature's totals over all notes are the sums of each disease's."""
+    notes, keys, totals, gram, encoded, encoded_gram = (old.tensors[name] for name in schema.FORMAT_1_SUMS)
+    features, diseases = np.divmod(keys, 1 << schema.FORMAT_1_DISEASE_BITS)
+    cells = Cells.gathered(
+        np.tile(features, 2),
+        np.append(diseases + 1, np.full(len(keys), ALL_NOTES)),
+        np.tile(totals[:, 0], 2),
+        np.append(totals[:, 1], totals[:, 2]),
+    )
+    return Sums(
+        diseases=old.facts["diseases"],
+        note_count=int(notes.sum()),
+        notes=notes,
+        features=SparseSums.of([cells]),
+        together=SparseSums(),
+        values=[],
+        fields=SparseSums(),
+        gram=gram,
+        encoded=encoded,
+        encoded_gram=encoded_gram,
+    )

@@ -1,0 +1,207 @@
+"""From sums to weights: ridge regression with a sketched covariance, plus a little naive Bayes.
+
+The constants were chosen by cross-validation on the training notes of the benchmark sets.
+"""
+
+from functools import cached_property
+
+import numpy as np
+from scipy import linalg, sparse
+
+from nosos.methods.closed_form.constants import Constants
+from nosos.methods.closed_form.encoder_features import ENCODER_GRID
+from nosos.methods.closed_form.probabilities import sharpness, traits
+from nosos.methods.closed_form.sketch import BUCKETS, bucket_of, sign_of, square_of
+from nosos.methods.closed_form.sums import Sums
+from nosos.methods.closed_form.table import Table
+from nosos.methods.closed_form.weights import Weights
+from nosos.runtime.arrays import Array
+from nosos.runtime.compiled import kernel_of
+from nosos.text.features import FORM_MASK, GRID, PAIR
+
+RIDGE = 0.6
+VARIANCE_SHARE = 0.75
+LEAN_TO_RARE = 0.1
+OVERLAP_RIDGE = 0.05
+BAYES_WEIGHT = 0.15
+BAYES_SMOOTHING = 0.005
+ENCODER_RIDGE = 0.3
+ENCODER_SHARE = 0.4
+ENCODER_SHARPENING = 1.08  # the mean of two channels is flatter than either
+WRITTEN_CELLS = 2_000_000
+
+
+class Targets:
+    """`YᵀY`, for the matrix `Y` of notes by diseases. With one diagnosis a note it is diagonal."""
+
+    def __init__(self, sums: Sums, diseases: Array) -> None:
+        self.notes = sums.notes[diseases].astype(float)
+        self.products = np.diag(self.notes)
+        places = np.full(len(sums.notes), -1)
+        places[diseases] = np.arange(len(diseases))
+        self.overlap = False
+        for cells in sums.together.blocks():
+            rows, columns = places[cells.rows], places[cells.columns - 1]
+            kept = (rows >= 0) & (columns >= 0)
+            self.products[rows[kept], columns[kept]] = cells.counts[kept]
+            self.overlap |= bool(kept.any())
+        if self.overlap:  # two diseases that always come together would make it singular
+            self.products += OVERLAP_RIDGE * np.eye(len(diseases))
+
+    @cached_property
+    def _whitening(self) -> Array:
+        factor = linalg.cholesky(self.products)
+        whitening: Array = self.notes[:, None] * linalg.solve_triangular(factor, np.eye(len(factor)))
+        return whitening
+
+    def explained(self, means: Array) -> Array:
+        """A root of the scatter that the diseases explain, `S (YᵀY)⁻¹ Sᵀ`, from each one's mean."""
+        root: Array = means @ self._whitening if self.overlap else means * np.sqrt(self.notes)
+        return root
+
+    def explained_squares(self, table: Table) -> Array:
+        """The diagonal of that scatter, for all features."""
+        if not self.overlap:
+            return table.by_feature(table.sums * table.means)
+        return _quadratic_forms(table.bounds, table.columns, table.means, self._whitening @ self._whitening.T)
+
+    def mixing(self, separation: Array) -> Array:
+        """Turns discriminant scores into those of a ridge regression that leans toward rare diseases."""
+        roots = np.sqrt(self.notes ** (2 - LEAN_TO_RARE) * self.notes.mean() ** LEAN_TO_RARE)
+        prior = self.products / np.outer(roots, roots)
+        return np.linalg.solve(separation + prior, self.products / self.notes[:, None])
+
+
+def ridge(table: Table, sums: Sums, diseases: Array, constants: Constants) -> Weights:
+    """For the table of these diseases."""
+    targets = Targets(sums, diseases)
+    weight = importance(table, sums.note_count)
+    variance = np.maximum(table.squares - targets.explained_squares(table), 0)
+    penalty = RIDGE / weight**2
+    diagonal = VARIANCE_SHARE * variance + penalty
+    shares = bucket_shares(table.features, variance)
+    sketched = table.sketched_means(shares / diagonal)
+    buckets = woodbury(
+        residual_scatter(sums.gram, targets.explained(table.sketched_means(sign_of(table.features))), GRID),
+        sketched,
+        bucket_precision(table.features, shares, diagonal),
+        bucket_precision(table.features, shares, penalty),
+    )
+    separation = mean_products(table, diagonal) - sketched.T @ buckets
+    mixing = targets.mixing(separation)
+    bayes, absence = naive_bayes(table, weight)
+    own_scores, encoder = np.einsum("ij,ji->i", separation, mixing), np.empty((0, len(diseases)))
+    power = sharpness(traits(table.notes, own_scores), constants.sharpness)
+    if sums.encoded.size:
+        encoder = ENCODER_SHARE * encoder_ridge(sums.encoded[diseases], sums.encoded_gram, targets)
+        mixing, power = (1 - ENCODER_SHARE) * mixing, ENCODER_SHARPENING * power
+    weights = Weights(
+        features=table.features.astype(np.int32),
+        bounds=table.bounds,
+        places=np.full(len(table.features), -1, np.int32),
+        written=np.empty((0, len(diseases)), np.float32),
+        columns=table.columns.astype(np.uint16),
+        entries=np.stack([table.means / diagonal[table.rows], bayes], axis=1, dtype=np.float32),
+        loadings=np.stack([shares / diagonal, weight], axis=1, dtype=np.float32),
+        buckets=buckets.astype(np.float32),
+        mixing=np.ascontiguousarray(mixing),
+        absence=absence,
+        encoder=encoder,
+        own_scores=own_scores,
+        sharpness=np.array([power]),
+    )
+    return weights.writing_out(worth_writing_out(table))
+
+
+def worth_writing_out(table: Table) -> Array:
+    """The commonest features, as many as a few megabytes hold."""
+    rarer = max(len(table.features) - WRITTEN_CELLS // len(table.notes), 0)
+    chosen: Array = table.frequency > max(np.partition(np.append(0, table.frequency), rarer)[rarer], 4)
+    return chosen
+
+
+def importance(table: Table, note_count: int) -> Array:
+    """High for a feature that is rare overall, seen more than once or twice, and keeps to few diseases."""
+    shares = table.sums * (table.notes**-0.3)[table.columns] + 1e-12
+    shares /= table.by_feature(shares)[table.rows]
+    entropy = -table.by_feature(shares * np.log(shares)) / np.log(max(len(table.notes), 2))
+    rarity = 1 + np.log((note_count + 1) / (table.frequency + 1))
+    weight = rarity**0.6 * (0.07 + (1 - entropy) * table.frequency / (table.frequency + 3))
+    weight[table.features & FORM_MASK == PAIR] *= 0.5
+    scaled: Array = weight * np.sqrt(note_count / max(table.squares @ weight**2, 1e-12))
+    return scaled
+
+
+def bucket_shares(features: Array, variance: Array) -> Array:
+    """Each feature's signed share of its bucket's variance, which is its share of the bucket's covariance."""
+    buckets, signed = bucket_of(features), sign_of(features) * variance
+    shares: Array = signed / (np.bincount(buckets, np.abs(signed), BUCKETS) + 1e-9)[buckets]
+    return shares
+
+
+def bucket_precision(features: Array, shares: Array, diagonal: Array) -> Array:
+    return np.bincount(bucket_of(features), shares**2 / diagonal, BUCKETS) + 1e-9
+
+
+def residual_scatter(gram: Array, explained: Array, grid: int) -> Array:
+    """A Gram matrix less `explained @ explained.T`. Only the lower triangle is filled."""
+    square = square_of(gram, len(explained))
+    scatter: Array = linalg.blas.dsyrk(-1.0, explained, beta=grid**-2, c=square, lower=True, overwrite_c=True)
+    return scatter
+
+
+def woodbury(scatter: Array, sketched: Array, precision: Array, ridge_precision: Array) -> Array:
+    """What the covariance between buckets takes from each bucket's weights, by one factorisation."""
+    np.fill_diagonal(scatter, np.maximum(1 / precision, scatter.diagonal() + 1 / ridge_precision))
+    factor = linalg.cho_factor(scatter, lower=True, overwrite_a=True, check_finite=False)
+    alone = sketched / precision[:, None]
+    taken: Array = alone - linalg.cho_solve(factor, alone, check_finite=False) / precision[:, None]
+    return taken
+
+
+def mean_products(table: Table, diagonal: Array) -> Array:
+    """Products of the diseases' means under a diagonal covariance. Widespread features go through BLAS."""
+    scaled = table.means / np.sqrt(diagonal)[table.rows]
+    means = sparse.csr_array((scaled, table.columns, table.bounds), (len(diagonal), len(table.notes)))
+    widespread = np.diff(table.bounds) > 4 + len(table.notes) // 16
+    few, many = means[~widespread], means[widespread]
+    products: Array = (few.T @ few).toarray()
+    for first in range(0, many.shape[0], 4096):
+        block = many[first : first + 4096].toarray()
+        products += block.T @ block
+    return products
+
+
+def naive_bayes(table: Table, weight: Array) -> tuple[Array, Array]:
+    """Log-likelihood ratios against all notes: each entry's gain, and each disease's with no entry."""
+    masses = table.by_disease(table.sums * weight[table.rows])
+    total = max(masses.sum(), 1e-12)
+    scale = BAYES_WEIGHT * table.notes.sum() / total
+    shares = table.sums / (table.by_feature(table.sums) + 1e-12)[table.rows]
+    gains = weight[table.rows] * np.log1p(shares / BAYES_SMOOTHING)
+    return scale * gains, -scale * np.log1p(masses / (BAYES_SMOOTHING * total))
+
+
+def encoder_ridge(totals: Array, gram: Array, targets: Targets) -> Array:
+    """The encoder's channel is small enough for a full covariance."""
+    means = totals.T / (ENCODER_GRID * targets.notes)
+    scatter = residual_scatter(gram, targets.explained(means), ENCODER_GRID)
+    # Encoders spread their vectors very differently, so the penalty follows the spread of a note.
+    scatter[np.diag_indices_from(scatter)] += ENCODER_RIDGE * (scatter.trace() + 1) / targets.notes.sum()
+    solved = linalg.cho_solve(linalg.cho_factor(scatter, lower=True, overwrite_a=True), means)
+    weights: Array = solved @ targets.mixing(means.T @ solved) / ENCODER_GRID
+    return weights
+
+
+@kernel_of(lambda bounds, *_: int((np.diff(bounds) ** 2).sum()) // 2)
+def _quadratic_forms(bounds: Array, columns: Array, values: Array, matrix: Array) -> Array:
+    """`row @ matrix @ row` for each sparse row, where the matrix is symmetric."""
+    forms = np.zeros(len(bounds) - 1)
+    for row in range(len(forms)):
+        for first in range(bounds[row], bounds[row + 1]):
+            own = matrix[columns[first]]
+            total = values[first] * own[columns[first]] / 2
+            for second in range(bounds[row], first):
+                total += values[second] * own[columns[second]]
+            forms[row] += 2 * values[first] * total
+    return forms

@@ -1,0 +1,141 @@
+"""All that the sums are solved into, and the answers and evidence that it gives."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from nosos.methods.closed_form.fields import RULED_OUT, FieldWeights
+from nosos.methods.closed_form.phrases import Phrases
+from nosos.methods.closed_form.priors import Priors
+from nosos.methods.closed_form.probabilities import probabilities
+from nosos.methods.closed_form.ranker import PHRASE_WEIGHT, TITLE_WEIGHT, Ranker, log_odds
+from nosos.methods.closed_form.reading import Features
+from nosos.methods.closed_form.titles import Titles
+from nosos.methods.closed_form.weights import Weights
+from nosos.methods.protocol import Clue, Prediction, UnlearnedCodes
+from nosos.runtime.arrays import Array, State
+from nosos.text.features import PAIR
+
+# The threshold that maximises F1 is half of that F1, which is seldom far from two thirds.
+SELECTED = 1 / 3
+_FIELD_CLUE = 0.1  # a score's worth of one unit of log odds
+
+
+@dataclass(frozen=True)
+class Solution:
+    weights: Weights
+    ranker: Ranker | None  # unless the ridge regression alone gives one diagnosis among all the diseases
+    fields: FieldWeights | None
+    several: bool
+
+    @property
+    def diseases(self) -> int:
+        return self.ranker.priors.learned.shape[1] if self.ranker else len(self.weights.absence)
+
+    def predict(self, notes: Features, encoded: Array, fields: Mapping[str, Sequence[str]]) -> Prediction:
+        rows = self.weights.index.rows(notes.vectors.features)
+        scores, familiarity = self.weights.scores(notes.vectors, rows)
+        if encoded.size:
+            scores += encoded @ self.weights.encoder
+        if self.ranker:
+            return self._ranked(self.ranker, notes, rows, scores, fields, familiarity)
+        shift = self._field_log_odds(fields, np.arange(self.diseases)[None])
+        fit = (scores if shift is None else np.where(shift > RULED_OUT / 2, scores, 0)).max(axis=1)
+        return Prediction(probabilities(scores, self.weights.sharpness[0], shift), familiarity, fit)
+
+    def _ranked(
+        self,
+        ranker: Ranker,
+        notes: Features,
+        rows: Array,
+        scores: Array,
+        fields: Mapping[str, Sequence[str]],
+        familiarity: Array,
+    ) -> Prediction:
+        rough, columns, signals = ranker.candidates(notes, rows, scores)
+        logs = log_odds(signals).astype(float)
+        learned = np.count_nonzero((columns[0] >= 0) & (columns[0] < self.diseases))
+        best, shift = columns[:, :learned], self._field_log_odds(fields, columns)
+        # The other diseases keep the order of their rough scores, well below every candidate.
+        floor = np.exp(np.minimum(logs[:, :learned].min(axis=1, keepdims=True), 0)) / self.diseases
+        shares = np.clip(rough + 0.5, 0.01, 1) * floor
+        fits = np.take_along_axis(rough, best, axis=1)
+        if shift is not None:
+            logs, fits = logs + shift, np.where(shift[:, :learned] > RULED_OUT / 2, fits, 0)
+        own = (columns >= 0) / (1 + np.exp(-np.clip(logs, -100, 30)))
+        np.put_along_axis(shares, best, own[:, :learned], axis=1)
+        order = learned + np.argsort(-own[:, learned:], axis=1, kind="stable")
+        codes, code_shares = (np.take_along_axis(part, order, axis=1) for part in (columns, own))
+        selected = code_selected = None
+        if self.several:
+            least = np.minimum(
+                own.max(axis=1, keepdims=True), SELECTED
+            )  # a record has at least one diagnosis
+            selected, code_selected = shares >= least, code_shares >= least
+        else:
+            total = (shares.sum(axis=1) + code_shares.sum(axis=1))[:, None]
+            shares, code_shares = shares / total, code_shares / total
+        unlearned = UnlearnedCodes(np.maximum(codes - self.diseases, -1), code_shares, code_selected)
+        return Prediction(shares, familiarity, fits.max(axis=1), selected, unlearned if codes.size else None)
+
+    def _field_log_odds(self, fields: Mapping[str, Sequence[str]], columns: Array) -> Array | None:
+        parts = self.fields.log_odds(fields, columns) if self.fields else {}
+        return np.sum(list(parts.values()), axis=0) if parts else None
+
+    def explain(
+        self, note: Features, fields: Mapping[str, Sequence[str]], columns: Sequence[int]
+    ) -> list[list[Clue]]:
+        """Each token's exact part of the ridge score, and of the phrase and title scores where they count.
+
+        A feature's part is split evenly among its tokens.
+        """
+        tokens, found, (features, values, _) = note
+        order, (seconds, forms) = np.argsort(features), np.nonzero(found)
+        entries = order[np.searchsorted(features[order], found[seconds, forms])]
+        parts = self._feature_parts(features, values, columns)[entries] / np.bincount(entries)[entries, None]
+        if self.ranker:
+            for place, column in enumerate(columns):
+                parts[:, place] += TITLE_WEIGHT * self.ranker.titles.parts(note, column)[seconds, forms]
+        weights = np.zeros((len(found), len(columns)))
+        np.add.at(weights, seconds, parts / 2)
+        np.add.at(weights, seconds - (forms == PAIR), parts / 2)
+        words = found.any(axis=1)
+        starts, ends = tokens.starts[words].tolist(), tokens.ends[words].tolist()
+        clues = [list(map(Clue, starts, ends, column)) for column in weights[words].T.tolist()]
+        for name, logs in (
+            self.fields.log_odds(fields, np.array([columns], int)) if self.fields else {}
+        ).items():
+            for own, log in zip(clues, logs[0].tolist(), strict=True):
+                own += [Clue(0, 0, _FIELD_CLUE * log, field=name)] if log else []
+        return clues
+
+    def _feature_parts(self, features: Array, values: Array, columns: Sequence[int]) -> Array:
+        parts, wanted = np.zeros((len(features), len(columns))), np.array(columns, int)
+        in_ridge = self.ranker.priors.ridge if self.ranker else np.arange(self.diseases)
+        scored = np.isin(wanted, in_ridge)
+        blocks = self.weights.alone(features, values, np.searchsorted(in_ridge, wanted[scored]))
+        parts[:, scored] = np.concatenate([np.empty((0, scored.sum())), *blocks])
+        if self.ranker and len(features):
+            strengths = self.ranker.phrases.strengths(self.weights.index.rows(features), wanted)
+            parts[strengths.argmax(axis=0), np.arange(len(columns))] += PHRASE_WEIGHT * strengths.max(axis=0)
+        return parts
+
+    def keeping(self, kept: Array) -> Self:
+        """With these of the weights' features alone."""
+        ranker = self.ranker and replace(self.ranker, phrases=self.ranker.phrases.keeping(kept))
+        return replace(self, weights=self.weights.keeping(kept), ranker=ranker)
+
+    def parts(self) -> dict[str, State]:
+        parts = {"weights": self.weights, "fields": self.fields, **(vars(self.ranker) if self.ranker else {})}
+        return {name: part.state() for name, part in parts.items() if part}
+
+    @classmethod
+    def restore(cls, state: State, several: bool) -> Self:
+        ranker = None
+        if "priors" in state.facts:
+            phrases, titles = Phrases.restore(state.part("phrases")), Titles.restore(state.part("titles"))
+            ranker = Ranker(phrases, titles, Priors.restore(state.part("priors")))
+        fields = FieldWeights.restore(state.part("fields")) if "fields" in state.facts else None
+        return cls(Weights.restore(state.part("weights")), ranker, fields, several)
