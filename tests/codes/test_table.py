@@ -40,7 +40,7 @@ def test_icd10cm_has_titles_terms_and_parents():
     assert "high blood pressure" in table[table.find("I10X")].terms
     assert table[table.parents[table.find("S72.001A")]].code == "S72.001"
     assert [table.at_level("S72.001A", level) for level in (3, 4, 7)] == ["S72", "S72.0", "S72.001A"]
-    assert table.find("1") is None
+    assert [table.nearest(label) for label in ("1", "ICD9:V10.3", "T10 fracture")] == [None] * 3
     assert sum(tensor.nbytes for tensor in table.state().tensors.values()) < 5_000_000
 
 

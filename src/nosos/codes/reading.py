@@ -1,7 +1,6 @@
 """Code tables from ICD-10-CM and from users' files."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from functools import cache
 from os import PathLike
@@ -10,9 +9,8 @@ from pathlib import Path
 from nosos.codes.hierarchy import Entry
 from nosos.codes.table import CodeTable
 from nosos.notes.column_names import plain
-from nosos.notes.columns import Wanted
-from nosos.notes.file import File
-from nosos.notes.tables import open_table
+from nosos.notes.fields import field_value
+from nosos.notes.tables import read_table
 from nosos.runtime.errors import NososError
 
 MAX_CODES = 100_000
@@ -27,7 +25,6 @@ _COLUMNS = {
     "terms": "terms synonyms inclusionterms 别名 同义词",
     "sex": "sex gender 性别",
 }
-_SEXES = {"f": "female", "female": "female", "女": "female", "m": "male", "male": "male", "男": "male"}
 _BETWEEN_TERMS = re.compile(r"[|;；\n]")
 
 
@@ -39,7 +36,7 @@ def open_codes(source: str | PathLike[str] | CodeTable) -> CodeTable:
         return _icd10cm()
     if not Path(source).is_file():
         raise NososError(f"There is no code table at {source}. Give {ICD10CM}, or a file of codes and names.")
-    return CodeTable.of(_entries(File(Path(source))), Path(source).name)
+    return CodeTable.of(_entries(Path(source)), Path(source).name)
 
 
 @cache
@@ -60,22 +57,23 @@ def _icd10cm() -> CodeTable:
     return CodeTable.of(entries, ICD10CM)
 
 
-def _entries(file: File) -> Iterator[Entry]:
+def _entries(path: Path) -> Iterator[Entry]:
     usual = [names.split() for names in _COLUMNS.values()]
-    table = open_table(file, Wanted(extra=tuple(name for names in usual for name in names)))
+    table = read_table(path, [name for names in usual for name in names])
     header = list(map(plain, table.header))
     places = [next((header.index(n) for n in names if n in header), None) for names in usual]
     if None in places[:2]:
-        raise NososError(f"{file.name} is no code table. It needs a header with the columns code and name.")
+        raise NososError(f"{path} is no code table. It needs a header with the columns code and name.")
     seen: set[tuple[str, str]] = set()
-    for cells in table.rows(Counter()):
+    for cells in table.rows():
         code, name, parent, terms, sex = ("" if place is None else cells[place].strip() for place in places)
         name = " ".join(name.split())
         if code and (code, name.casefold()) not in seen:
             seen.add((code, name.casefold()))
             if len(seen) > MAX_CODES:
-                raise NososError(f"{file.name} is over the limit of {MAX_CODES:,} codes. Keep fewer.")
+                raise NososError(f"{path} is over the limit of {MAX_CODES:,} codes. Keep fewer.")
             listed = tuple(filter(None, map(str.strip, _BETWEEN_TERMS.split(terms))))
-            yield Entry(code, name, parent, listed, _SEXES.get(plain(sex), ""))
+            sex = field_value("sex", sex)
+            yield Entry(code, name, parent, listed, sex if sex in ("female", "male") else "")
     if not seen:
-        raise NososError(f"{file.name} holds no codes. Give a table with a code and a name in each row.")
+        raise NososError(f"{path} holds no codes. Give a table with a code and a name in each row.")

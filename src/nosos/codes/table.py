@@ -3,6 +3,7 @@
 import re
 import zlib
 from collections.abc import Iterable, Iterator
+from statistics import mode
 from typing import Any, Self
 
 import msgspec
@@ -18,9 +19,10 @@ _BLOCK = 128  # entries that are compressed together
 _DEEPEST = 254
 _ROW_BITS = 20  # an item of the index is a spelling's hash, with the row in these lowest bits
 _ROW_MASK = (1 << _ROW_BITS) - 1
-_CODE_THEN_NAME = re.compile(r"([!-~]+?)[\s:：,-]*((?<=\s).+|[^\x00-\x7f].*)", re.DOTALL)
-_NAME_THEN_CODE = re.compile(r"(.+?)\s*[(\[（]([^()\[\]（）]+)[)\]）]", re.DOTALL)
-_ICD_KEY = re.compile(r"(icd9:|icd10:|(?=[a-z]\d\d))(\w+)")
+_CODE_THEN_NAME = re.compile(r"(?P<code>[!-~]+?)[\s:：,-]*(?P<name>(?<=\s).+|[^\x00-\x7f].*)", re.DOTALL)
+_NAME_THEN_CODE = re.compile(r"(?P<name>.+?)\s*[(\[（](?P<code>[^()\[\]（）]+)[)\]）]", re.DOTALL)
+_ICD_KEY = re.compile(r"(icd9|icd10):(\w+)")
+_SYSTEM = re.compile(r"(icd\d+|snomed|omop):")
 
 
 class CodeTable:
@@ -53,6 +55,7 @@ class CodeTable:
             "digest": xxh3_128_hexdigest(b"".join(encoded)),
             "size": len(entries),
             "codes_nest": codes_nest,
+            "system": mode([_system(disease_key(entry.code)) for entry in entries[::7]] or [""]),
             "level": None,
         }
         tensors = {
@@ -100,6 +103,11 @@ class CodeTable:
         return self._state.tensors["parents"]
 
     @property
+    def levels(self) -> list[int]:
+        """The levels at which the table has codes, from the top."""
+        return sorted(set(self._state.tensors["levels"].tolist()))
+
+    @property
     def suggestible(self) -> Array:
         """Whether each row may be suggested with no learned note: within the level, with its own name."""
         level, tensors = self._level, self._state.tensors
@@ -127,26 +135,19 @@ class CodeTable:
 
         Of several entries with one name, the name means the most specific.
         """
-        label = label.strip()
-        for spelling in _spellings(label):
-            if (row := self._lookup(spelling)) is not None:
-                return self._named_in(label, row)
-        for pattern, order in (_CODE_THEN_NAME, (1, 2)), (_NAME_THEN_CODE, (2, 1)):
-            if match := pattern.fullmatch(label):
-                code, name = match.group(*order)
-                row = self._lookup(_bare(code))
-                # Alone, a short code is no proof: "T10 fracture" names a vertebra.
-                if row is not None and (
-                    disease_key(name) == disease_key(self[row].name)
-                    or (len(code) > CATEGORY_LENGTH and _bare(code) == _bare(self[row].code))
-                ):
-                    return self._named_in(label, row)
-        return None
+        rows = (
+            row for spelling in self._spellings(label.strip()) if (row := self._lookup(spelling)) is not None
+        )
+        return None if (row := next(rows, None)) is None else self._named_in(label, row)
 
     def nearest(self, label: str) -> int | None:
         """As `find`; for an ICD code that the table lacks, the row of its nearest ancestor."""
         row = self.find(label)
-        if row is None and (coded := _ICD_KEY.fullmatch(disease_key(label).replace(".", ""))):
+        if (
+            row is None
+            and (coded := _ICD_KEY.fullmatch(disease_key(label)))
+            and not self._is_foreign(coded[0])
+        ):
             prefixes = (coded[2][:end] for end in range(len(coded[2]) - 1, CATEGORY_LENGTH - 1, -1))
             return next((row for code in prefixes if (row := self._lookup(_bare(code))) is not None), None)
         return row
@@ -169,11 +170,11 @@ class CodeTable:
         """
         row = self.find(label)
         if row is None:
-            coded = _ICD_KEY.fullmatch(disease_key(label).replace(".", ""))
+            coded = _ICD_KEY.fullmatch(disease_key(label))
             if not coded or len(coded[2]) <= level:
                 return label
             code = truncated(f"{coded[2][:CATEGORY_LENGTH]}.{coded[2][CATEGORY_LENGTH:]}".upper(), level)
-            return self._as_listed(f"ICD9:{code}" if coded[1] == "icd9:" else code)
+            return self._as_listed(f"ICD9:{code}" if coded[1] == "icd9" else code)
         if self._state.tensors["levels"][row] <= level:
             return label
         if not self._state.facts["codes_nest"]:
@@ -182,6 +183,31 @@ class CodeTable:
                 path.append(parent)
             return self[path[-level]].code
         return self._as_listed(truncated(stem(self[row].code), level).upper())
+
+    def _spellings(self, label: str) -> Iterator[str]:
+        """What a label may stand under in the index, the most exact first."""
+        yield label
+        yield (key := disease_key(label))
+        if self._is_foreign(key):
+            return
+        yield _bare(label)
+        # X only fills a place, as in I10X and T81.4XX.
+        yield _bare(key.rstrip("x") if _ICD_KEY.fullmatch(key) else key)
+        for pattern in _CODE_THEN_NAME, _NAME_THEN_CODE:
+            if (match := pattern.fullmatch(label)) and (
+                row := self._lookup(_bare(match["code"]))
+            ) is not None:
+                is_code = _bare(match["code"]) == _bare(self[row].code)
+                # Alone, a short code is no proof: "T10 fracture" names a vertebra.
+                if disease_key(match["name"]) == disease_key(self[row].name) or (
+                    is_code and len(match["code"]) > CATEGORY_LENGTH
+                ):
+                    yield _bare(match["code"])
+
+    def _is_foreign(self, key: str) -> bool:
+        """V10.3 is a breast cancer in ICD-9, and a cyclist's accident in ICD-10."""
+        systems = {_system(key), self._state.facts["system"]}
+        return len(systems - {""}) > 1
 
     def _as_listed(self, code: str) -> str:
         row = self.find(code)
@@ -205,13 +231,8 @@ class CodeTable:
         return item & _ROW_MASK if item & ~_ROW_MASK == wanted else None
 
 
-def _spellings(label: str) -> Iterator[str]:
-    """What a label may stand under in the index, the most exact first."""
-    yield label
-    yield (key := disease_key(label))
-    yield _bare(label)
-    if _ICD_KEY.fullmatch(key.replace(".", "")):
-        yield _bare(key.rstrip("x"))  # X only fills a place, as in I10X and T81.4XX
+def _system(key: str) -> str:
+    return found[1] if (found := _SYSTEM.match(key)) else ""
 
 
 def _bare(code: str) -> str:
