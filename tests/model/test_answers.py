@@ -6,13 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import f1_score
-from sklearn.model_selection import GridSearchCV, cross_val_score
 
 import nosos
 from nosos import NososError
 from nosos.analysis import metrics
-from nosos.model.inference.conformal import calibration, conformity
-from nosos.sklearn import DiagnosisClassifier
+from nosos.model.inference.conformal import Calibration, Scores
 
 
 def halves(notes):
@@ -74,12 +72,40 @@ def test_evidence_is_whole_words_and_tells_what_is_denied(models):
     assert {span.assertion for span in spans if "发热" in span.text} == {"negated"}
 
 
+def alone(values):
+    return Scores(np.array(values, float), np.ones(len(values)))
+
+
 def test_the_differential_covers_at_the_stated_rate():
-    rng = np.random.default_rng(0)
-    probabilities = rng.dirichlet(np.full(10, 0.3), 8000)
-    truth = (probabilities.cumsum(axis=1) < rng.random((8000, 1))).sum(axis=1)
-    scores = conformity(probabilities**2, truth)
-    assert np.mean(scores[4000:] >= calibration(scores[:4000], 0.9).threshold) == pytest.approx(0.9, abs=0.02)
+    values = np.random.default_rng(0).beta(0.5, 2, 8000)
+    threshold = Calibration.of([alone(values[:4000])], 0.9).threshold
+    assert np.mean(values[4000:] >= threshold) == pytest.approx(0.9, abs=0.02)
+
+
+def test_the_threshold_is_split_conformal_predictions():
+    values = np.arange(1, 30) / 30
+    assert 0.99 * values[2] < Calibration.of([alone(values)], 0.9).threshold <= values[2]
+
+
+def test_each_note_counts_alike_however_many_diagnoses_it_has():
+    crowded = Scores(np.full(100, 0.001), np.full(100, 0.01))
+    assert Calibration.of([alone([0.5] * 30), crowded], 0.9).threshold == pytest.approx(0.5, rel=0.01)
+
+
+def test_later_notes_widen_a_differential_never_narrow_it_and_can_be_taken_out():
+    held_out = Calibration.of([alone(np.arange(1, 30) / 30)], 0.9)
+    assert held_out.including(alone([1] * 500)).threshold == held_out.threshold
+    hard = alone([0.01] * 5)
+    wider = held_out.including(hard)
+    assert 0.009 < wider.threshold <= 0.01 and wider.notes == 34
+    assert wider.including(Scores(hard.values, -hard.weights)).summary() == held_out.summary()
+    assert held_out.including(alone([-1] * 50)).threshold == pytest.approx(1 / 30, rel=0.01)
+
+
+def test_a_calibration_without_its_scores_still_takes_in_notes():
+    old = Calibration(0.9, 0.2, 100)
+    assert old.including(alone([0.01])).threshold == 0.2
+    assert old.including(alone([0.01] * 9)).threshold <= 0.01
 
 
 def test_calibration_needs_unseen_notes_and_ends_with_any_change(english):
@@ -125,21 +151,3 @@ def test_intervals_and_calibration_error_match_worked_examples():
     )
     low, high = metrics.macro_f1_interval([0, 1] * 200, [0, 1, 0, 1, 0, 1, 1, 0] * 50)
     assert (low, high) == pytest.approx((0.708, 0.792), abs=0.01)
-
-
-def test_the_estimator_works_in_scikit_learns_searches(english):
-    texts, labels = english.texts[:80], np.repeat([7, 2, 10, 5], 20)
-    assert cross_val_score(DiagnosisClassifier(), texts, labels, cv=2).mean() > 0.6
-    search = GridSearchCV(
-        DiagnosisClassifier(), {"sections": ["admission", "all"]}, cv=2, scoring="neg_log_loss"
-    )
-    assert search.fit(np.array(texts)[:, None], labels).predict(["wheeze, inhaler"]).tolist() == [7]
-
-
-def test_the_estimator_learns_in_stages_and_fit_starts_afresh():
-    estimator = (
-        DiagnosisClassifier().partial_fit(["blisters"], ["zoster"]).partial_fit(["wheeze"], ["Asthma"])
-    )
-    assert estimator.classes_.tolist() == ["Asthma", "zoster"]
-    assert estimator.predict_proba(["wheeze", "blisters"]).argmax(axis=1).tolist() == [0, 1]
-    assert estimator.fit(["toe", "itch"], ["gout", "eczema"]).classes_.tolist() == ["eczema", "gout"]

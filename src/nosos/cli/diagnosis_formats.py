@@ -1,77 +1,85 @@
 """Diagnoses as JSON lines, as a spreadsheet, or for a person at a terminal."""
 
-from collections.abc import Iterable, Iterator
-from itertools import chain
-from typing import TYPE_CHECKING, TextIO, TypeAlias
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import TextIO
 
-from nosos.cli.output import printable, write_csv, write_json_lines, write_table
+from nosos.cli.output import printable, results_stream, write_spreadsheet, write_table
+from nosos.model.diagnosing import Diagnosed
+from nosos.model.inference.results import Diagnosis, Evidence, Result
+from nosos.model.inference.tabular import Layout, evidence_words, left_out_words, unexplained_words
+from nosos.runtime.structs import json_lines
 
-if TYPE_CHECKING:
-    from nosos.model.inference.results import Diagnosis, Evidence, Result
-
-Answer: TypeAlias = tuple[str, str, "Result"]  # the id, the note and its result
 _CONTEXT = 60  # characters of a long note that are shown on each side of its evidence
 
 
 def write_answers(
-    stream: TextIO, format: str, answers: Iterable[Answer], top: int, explain: bool, calibrated: bool
+    output: Path | None, format: str, parts: Iterable[Diagnosed], layout: Layout, inputs: Sequence[str]
 ) -> None:
-    if format == "jsonl":
-        write_json_lines(stream, ({"id": id, **result.to_dict()} for id, _, result in answers))
-    elif format == "csv":
-        fields = ["diagnosis", "probability", "evidence_for", "evidence_against"][: 4 if explain else 2]
-        header = [
-            "id",
-            *(f"{field}_{rank + 1}" for rank in range(top) for field in fields),
-            "uncertain",
-            "reason",
+    if format in ("csv", "xlsx"):
+        rows = (row for part in parts for row in _spreadsheet_rows(part, layout, format == "csv"))
+        write_spreadsheet(output, layout.header, rows, *inputs)
+        return
+    with results_stream(output, format, *inputs) as stream:
+        if format == "jsonl":
+            stream.writelines(map(_json_lines, parts))
+            return
+        answers = [  # all of them first, so that the progress bar is gone
+            answer
+            for part in parts
+            for answer in zip(_ids(part), part.records.texts, part.results, strict=True)
         ]
-        rows = (_csv_row(id, result, top * len(fields)) for id, _, result in answers)
-        write_csv(stream, chain([header + ["differential"] * calibrated], rows))
-    elif explain:
-        for answer in list(answers):  # so that the progress bar is gone first
-            _write_explained(stream, *answer)
-    else:
-        lines = (row for id, _, result in answers for row in _table_rows(id, result))
-        write_table(stream, ["id", "diagnosis", "probability", "remarks"], lines)
+        if layout.explain:
+            for answer in answers:
+                _write_explained(stream, *answer)
+        else:
+            lines = (row for id, _, result in answers for row in _table_rows(id, result))
+            write_table(stream, ["id", "diagnosis", "probability", "novelty", "remarks"], lines)
 
 
-def _csv_row(id: str, result: "Result", width: int) -> list[object]:
-    cells: list[object] = []
-    for diagnosis in result.diagnoses:
-        cells += [diagnosis.label, diagnosis.probability]
-        if diagnosis.evidence is not None:
-            cells += [_words(diagnosis, 1), _words(diagnosis, -1)]
-    differential = [] if result.differential is None else ["; ".join(result.differential)]
-    return [
-        id,
-        *cells,
-        *[""] * (width - len(cells)),
-        str(result.uncertain).lower(),
-        result.reason or "",
-        *differential,
-    ]
+def _ids(part: Diagnosed) -> list[str]:
+    return part.records.ids or []
 
 
-def _table_rows(id: str, result: "Result") -> Iterator[list[str]]:
-    ranked = [(diagnosis.label, _percent(diagnosis)) for diagnosis in result.diagnoses] or [("(none)", "")]
-    yield [id, *ranked[0], " ".join(_remarks(result))]
-    yield from (["", *row, ""] for row in ranked[1:])
+def _json_lines(part: Diagnosed) -> str:
+    """Each id is spliced into its result's line, which is several times as fast as making a dict of both."""
+    ids, results = (json_lines(values).split("\n")[:-1] for values in (_ids(part), part.results))
+    return "".join([f'{{"id":{id},{result[1:]}\n' for id, result in zip(ids, results, strict=True)])
 
 
-def _write_explained(stream: TextIO, id: str, note: str, result: "Result") -> None:
+def _spreadsheet_rows(part: Diagnosed, layout: Layout, as_text: bool) -> Iterator[Sequence[object]]:
+    columns = layout.columns(_ids(part), part.results)
+    for name, cells in columns.items():
+        if as_text and bool in set(map(type, cells)):
+            columns[name] = list(map({True: "true", False: "false"}.get, cells))
+    return zip(*columns.values(), strict=True)
+
+
+def _table_rows(id: str, result: Result) -> Iterator[list[str]]:
+    """An unsure answer has a first row that says so, before any disease is named."""
+    rows = [[_named(one), _percent(one), "", _marks(one)] for one in result.diagnoses]
+    if result.uncertain or not rows:
+        rows.insert(0, ["(uncertain)" if rows else "(none)", "", "", result.reason or ""])
+    rows[0][2] = "" if result.novelty is None else f"{result.novelty:.2f}"
+    rows[0][3] = " ".join(filter(None, [rows[0][3], *_remarks(result)]))
+    return ([id if place == 0 else "", *row] for place, row in enumerate(rows))
+
+
+def _write_explained(stream: TextIO, id: str, note: str, result: Result) -> None:
     first = result.diagnoses[0].evidence or [] if result.diagnoses else []
-    spans = [span for span in first if hasattr(span, "start")]
+    spans = [piece for piece in first if isinstance(piece, Evidence)]
     print(f"Note {printable(id)}: {_highlighted(note, spans, stream.isatty())}", file=stream)
+    lines = [f"Uncertain. {result.reason}"] if result.uncertain else []
     for rank, diagnosis in enumerate(result.diagnoses, 1):
-        print(printable(f"  {rank}. {diagnosis.label}  {_percent(diagnosis)}"), file=stream)
+        lines.append(f"{rank}. {_named(diagnosis)}  {_percent(diagnosis)}  {_marks(diagnosis)}".rstrip())
         for side, sign in (("for:    ", 1), ("against:", -1)):
-            if words := _words(diagnosis, sign):
-                print(printable(f"     {side} {words}"), file=stream)
-    print(*(printable(f"  {remark}") + "\n" for remark in _remarks(result)), sep="", file=stream)
+            if words := evidence_words(diagnosis, sign):
+                lines.append(f"   {side} {words}")
+    lines += _remarks(result)
+    print(*(printable(f"  {line}") + "\n" for line in lines), sep="", file=stream)
 
 
-def _highlighted(note: str, spans: list["Evidence"], colour: bool) -> str:
+def _highlighted(note: str, spans: list[Evidence], colour: bool) -> str:
     """The note around the evidence for its first diagnosis: green for, red against."""
     from typer import style
 
@@ -87,22 +95,28 @@ def _abridged(text: str) -> str:
     return printable(text if len(text) < 3 * _CONTEXT else f"{text[:_CONTEXT]} … {text[-_CONTEXT:]}")
 
 
-def _words(diagnosis: "Diagnosis", sign: int) -> str:
-    def shown(span: "Evidence") -> str:
-        remark = span.assertion or (None if span.topic is None else f"topic {span.topic}")
-        return f"{span.text} ({remark})" if remark else span.text
-
-    return "; ".join(
-        dict.fromkeys(shown(span) for span in diagnosis.evidence or () if span.weight * sign > 0)
+def _named(diagnosis: Diagnosis) -> str:
+    """The label, between its code and its title unless it holds them already."""
+    label = diagnosis.label.replace(".", "").casefold()
+    code, title = (
+        "" if not part or part.replace(".", "").casefold() in label else part
+        for part in (diagnosis.code, diagnosis.title)
     )
+    return f"{code} {diagnosis.label} {title}".strip()
 
 
-def _percent(diagnosis: "Diagnosis") -> str:
+def _percent(diagnosis: Diagnosis) -> str:
     return f"{min(diagnosis.probability, 0.999):.1%}"
 
 
-def _remarks(result: "Result") -> Iterator[str]:
-    if result.uncertain:
-        yield f"Uncertain. {result.reason}"
+def _marks(diagnosis: Diagnosis) -> str:
+    return " ".join(["Selected."] * bool(diagnosis.selected) + ["No learned note."] * diagnosis.unlearned)
+
+
+def _remarks(result: Result) -> Iterator[str]:
+    if findings := unexplained_words(result):
+        yield f"Not explained: {findings}."
     if result.differential:
         yield f"Differential: {'; '.join(result.differential)}."
+    if headings := left_out_words(result):
+        yield f"Not read: {headings}."

@@ -14,6 +14,8 @@ from nosos.runtime.errors import NososError
 from nosos.runtime.files import replacing
 from nosos.runtime.progress import watcher
 from nosos.runtime.structs import json_lines
+from nosos.runtime.wording import counted as counted
+from nosos.runtime.wording import listed as listed
 from nosos.runtime.workbook import write_workbook
 
 # Control codes drive a terminal, and direction marks reorder the text around them.
@@ -26,14 +28,6 @@ STANDARD_OUTPUT = Path("-")
 
 def printable(text: str) -> str:
     return _UNPRINTABLE.sub(" ", text)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def listed(names: Sequence[str], most: int = 10) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
 def say(message: str) -> None:
@@ -53,10 +47,12 @@ def write_json_lines(stream: TextIO, values: Iterable[Any]) -> None:
 
 def write_csv(stream: TextIO, rows: Iterable[Sequence[object]]) -> None:
     """A cell that a spreadsheet would run as a formula gets a leading apostrophe."""
-    csv.writer(stream).writerows(
-        [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row]
-        for row in rows
-    )
+    rows, writer = iter(rows), csv.writer(stream)
+    while some := list(islice(rows, 500)):
+        cells = set(chain.from_iterable(some))
+        if formulas := {cell for cell in cells if isinstance(cell, str) and _FORMULA.match(cell)}:
+            some = [[f"'{cell}" if cell in formulas else cell for cell in row] for row in some]
+        writer.writerows(some)
 
 
 def write_table(stream: TextIO, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -6,13 +6,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias, overload
 
-import numpy as np
-
 from nosos.codes import CodeTable, open_codes
 from nosos.entities.reader import Reader
 from nosos.methods import DEFAULT_METHOD, method_named
 from nosos.methods.protocol import Method, Settings
-from nosos.model.diagnosing import diagnose_sources
+from nosos.model.diagnosing import Fields, diagnose, probabilities
 from nosos.model.inference.conformal import Calibration
 from nosos.model.inference.results import Result
 from nosos.model.labels import Labels
@@ -24,7 +22,6 @@ from nosos.model.training.forgetting import Forgotten, forget, forget_disease
 from nosos.model.training.learning import Lesson, learn
 from nosos.model.training.relabelling import relabel
 from nosos.model.training.snapshot import Snapshot, with_codes
-from nosos.notes.given import as_sources
 from nosos.notes.sections import Sections
 from nosos.notes.values import as_labels
 from nosos.runtime import store
@@ -138,27 +135,39 @@ class Model:
         return unknown
 
     @overload
-    def diagnose(self, notes: str, top: int = 3, explain: bool = False) -> Result: ...
+    def diagnose(
+        self, notes: str, top: int = 3, explain: bool = False, *, fields: Fields = None
+    ) -> Result: ...
     @overload
-    def diagnose(self, notes: Any, top: int = 3, explain: bool = False) -> list[Result]: ...
-    def diagnose(self, notes: Any, top: int = 3, explain: bool = False) -> Result | list[Result]:
-        """The likeliest diseases for one note, or for each of many."""
-        sources = as_sources([notes] if isinstance(notes, str) else notes)
-        parts = diagnose_sources(self._snapshot, sources, top, explain)
-        results = [result for part in parts for result in part.results]
-        return results[0] if isinstance(notes, str) else results
+    def diagnose(self, notes: Any, top: int = 3, explain: bool = False, **options: Any) -> Any: ...
+    def diagnose(
+        self,
+        notes: Any,
+        top: int = 3,
+        explain: bool = False,
+        *,
+        fields: Fields = None,
+        frame: bool | str = False,
+        per_diagnosis: bool = False,
+        **options: Any,
+    ) -> Any:
+        """The `Result` of one note, or a list with that of each of many.
 
-    def probabilities(self, notes: Any) -> Array:
+        `fields` gives each field one value, or one for each note. `frame` is True, "pandas" or "polars"
+        for a data frame instead, with a row for each note or, with `per_diagnosis`, for each suggestion.
+        """
+        return diagnose(self._snapshot, notes, top, explain, fields, frame, per_diagnosis, **options)
+
+    def probabilities(self, notes: Any, *, fields: Fields = None, **options: Any) -> Array:
         """A row for each note and a column for each of `diseases`, however little there is to go on."""
-        predictor = self._snapshot.predictor()
-        parts = (part.probabilities for source in as_sources(notes) for part in predictor.assess(source))
-        return np.concatenate([np.empty((0, len(predictor.labels))), *parts])
+        return probabilities(self._snapshot, notes, fields, **options)
 
     def calibrate(
-        self, notes: Any, labels: Iterable[Any] | None = None, coverage: float = 0.9
+        self, notes: Any, labels: Iterable[Any] | None = None, coverage: float = 0.9, **options: Any
     ) -> Counter[str]:
-        """Add a differential that holds the true disease at this rate. Returns the rows left out."""
-        self._snapshot, left_out = calibrate(self._snapshot, self._snapshot.datasets(notes, labels), coverage)
+        """Add a differential that holds this share of the true diagnoses. Returns the rows left out."""
+        datasets = self._snapshot.datasets(notes, labels, **options)
+        self._snapshot, left_out = calibrate(self._snapshot, datasets, coverage)
         return left_out
 
     def export(self, *, for_merging: bool = False) -> "Model":

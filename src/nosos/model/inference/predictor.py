@@ -1,6 +1,8 @@
 """From a record to its answer, in the same way for every method."""
 
+import gc
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, pairwise
@@ -13,10 +15,11 @@ from nosos.entities.reader import Reader
 from nosos.methods.protocol import Clue, Coder, Method
 from nosos.model.inference.abstention import REASONS, doubts
 from nosos.model.inference.assessment import Assessment, Listing
-from nosos.model.inference.conformal import Calibration
+from nosos.model.inference.conformal import Calibration, Scores
 from nosos.model.inference.evidence import Phrasing
 from nosos.model.inference.names import Names
-from nosos.model.inference.results import Diagnosis, FieldEvidence, LeftOut, Result
+from nosos.model.inference.results import Diagnosis, Evidence, FieldEvidence, LeftOut, Result
+from nosos.model.inference.tabular import Layout
 from nosos.notes import Records
 from nosos.notes.sections import Sections
 from nosos.runtime.arrays import Array
@@ -85,6 +88,14 @@ class Predictor:
         rows = np.repeat(np.arange(len(diagnoses)), list(map(len, diagnoses)))
         return rows, self.names.columns(chain.from_iterable(diagnoses))
 
+    def conformity(self, assessment: Assessment) -> Scores:
+        """What a `Calibration` takes from labelled records, whose diseases are given by key."""
+        rows, columns = self.true_columns(assessment.records)
+        places = assessment.places(rows, columns)
+        values = np.where(assessment.leading(1)[rows, places], 1, assessment.candidates[rows, places])
+        values[(places < 0) | ~assessment.answered[rows]] = -1
+        return Scores(values, 1 / np.bincount(rows)[rows])
+
     def differentials(self, assessment: Assessment) -> Array:
         """Which candidates are in each note's differential. The likeliest and the selected always are."""
         members = assessment.leading(1)
@@ -98,11 +109,11 @@ class Predictor:
             raise NososError("top must be 1 or more.")
         listing = assessment.suggestions(top)
         reasons = np.array(REASONS)[assessment.doubts].tolist()
-        left_out: list[list[LeftOut] | None] = [None] * len(reasons)
+        with _collector_paused():
+            ranked = _by_note(self._diagnoses(listing), listing)
+            results = list(map(Result, ranked, map(bool, reasons), [[] for _ in reasons], reasons))
         for row, spans in assessment.left_out.items():
-            left_out[row] = [LeftOut(span.start, span.end, span.heading) for span in spans]
-        ranked = _by_note(self._diagnoses(listing), listing)
-        results = list(map(Result, ranked, map(bool, reasons), left_out, reasons))
+            results[row].left_out = [LeftOut(span.start, span.end, span.heading) for span in spans]
         if self.calibration:
             likely = assessment.listing(self.differentials(assessment))
             for result, labels in zip(
@@ -112,6 +123,11 @@ class Predictor:
         if explain:
             self._explain(assessment, _by_note(listing.columns.tolist(), listing), results)
         return results
+
+    def layout(self, top: int, explain: bool, per_diagnosis: bool = False) -> Layout:
+        """How `results` are laid out as a table."""
+        top, coded = min(top, len(self.labels) + len(self.codes or ())), self.codes is not None
+        return Layout(top, explain, self.calibration is not None, self.several, coded, per_diagnosis)
 
     def _diagnoses(self, listing: Listing) -> list[Diagnosis]:
         labels, probabilities = self.names.labels(listing.columns), listing.probabilities.tolist()
@@ -133,7 +149,7 @@ class Predictor:
                 results[row].diagnoses, self.learner.explain(record, columns[row]), strict=True
             ):
                 spans = phrasing.evidence([clue for clue in clues if clue.field is None])
-                evidence = [*spans, *_field_evidence(record, clues)]
+                evidence: list[Evidence | FieldEvidence] = [*spans, *_field_evidence(record, clues)]
                 diagnosis.evidence = sorted(evidence, key=lambda piece: -abs(piece.weight))
 
 
@@ -147,3 +163,15 @@ def _field_evidence(record: Records, clues: Sequence[Clue]) -> list[FieldEvidenc
 
 def _by_note(items: list[T], listing: Listing) -> list[list[T]]:
     return [items[start:end] for start, end in pairwise(listing.bounds.tolist())]
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Making lists by the thousand sets off the garbage collector, which then takes most of the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

@@ -51,7 +51,7 @@ class Diagnosis(Struct):
 class Result(Struct):
     diagnoses: list[Diagnosis]  # the likeliest first
     uncertain: bool
-    left_out: list[LeftOut] | None = None
+    left_out: list[LeftOut]
     reason: str | None = None  # why the model is unsure, if it is
     novelty: float | None = None  # the share of unseen notes of the learned diseases that fit better
     differential: list[str] | None = None  # given by a calibrated model
