@@ -49,7 +49,7 @@ def complete(entries: Iterable[Entry]) -> tuple[list[Entry], list[int]]:
         elif entry.parent:
             parent = undotted.get(stem(entry.parent).replace(".", ""), entry.parent)
         else:
-            prefix = longest_prefix(stems[entry.code], codes, dotted)
+            prefix = _longest_prefix(stems[entry.code], codes, dotted)
             parent = codes[prefix] if prefix else _category(entry.code, dotted)
         parents.setdefault(entry.code, "" if parent == entry.code else parent)
     entries += [Entry(code, "") for code in set(parents.values()) - stems.keys() - {""}]
@@ -59,7 +59,7 @@ def complete(entries: Iterable[Entry]) -> tuple[list[Entry], list[int]]:
     return entries, [rows.get(entry.parent, -1) for entry in entries]
 
 
-def longest_prefix(code: str, codes: Container[str], dotted: bool) -> str:
+def _longest_prefix(code: str, codes: Container[str], dotted: bool) -> str:
     """The nearest ancestor of a stem among other stems, or ""."""
     for end in range(len(code) - 1, CATEGORY_LENGTH - 1, -1):
         # Where children follow a dot, the tumour type M8010/3 is no child of M80.

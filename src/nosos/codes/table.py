@@ -8,17 +8,16 @@ from typing import Any, Self
 
 import msgspec
 import numpy as np
-from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
+from xxhash import xxh3_128_hexdigest
 
 from nosos.codes.hierarchy import CATEGORY_LENGTH, Entry, complete, depths, stem, truncated
+from nosos.codes.index import bare_key, build_index, key_with_name, look_up
 from nosos.codes.sexes import with_sexes
-from nosos.notes.labels import disease_key
+from nosos.notes.labels import disease_key, folded_label
 from nosos.runtime.arrays import Array, State
 
 _BLOCK = 128  # entries that are compressed together
-_DEEPEST = 254
-_ROW_BITS = 20  # an item of the index is a spelling's hash, with the row in these lowest bits
-_ROW_MASK = (1 << _ROW_BITS) - 1
+_DEEPEST = 254  # levels are saved as bytes, and one more means never
 _CODE_THEN_NAME = re.compile(r"(?P<code>[!-~]+?)[\s:：,-]*(?P<name>(?<=\s).+|[^\x00-\x7f].*)", re.DOTALL)
 _NAME_THEN_CODE = re.compile(r"(?P<name>.+?)\s*[(\[（](?P<code>[^()\[\]（）]+)[)\]）]", re.DOTALL)
 _ICD_KEY = re.compile(r"(icd9|icd10):(\w+)")
@@ -46,7 +45,7 @@ class CodeTable:
         nested = [stem(entry.code).startswith(stem(entry.parent)) for entry in entries if entry.parent]
         codes_nest = 2 * sum(nested) >= len(nested)
         levels = np.minimum(list(map(_length, entries)) if codes_nest else depth, _DEEPEST).astype(np.uint8)
-        index, namesakes = _index(entries, depth)
+        index, namesakes = build_index(entries, depth)
         # The level from which an entry's name means another entry. With no name, it is 0.
         shadowed_from = levels[namesakes] * (namesakes >= 0)
         shadowed_from[namesakes == np.arange(len(entries))] = _DEEPEST + 1
@@ -55,7 +54,9 @@ class CodeTable:
             "digest": xxh3_128_hexdigest(b"".join(encoded)),
             "size": len(entries),
             "codes_nest": codes_nest,
-            "system": mode([_system(disease_key(entry.code)) for entry in entries[::7]] or [""]),
+            "system": mode(
+                [_system(disease_key(entry.code)) for entry in entries[:: len(entries) // 1000 + 1]] or [""]
+            ),
             "level": None,
         }
         tensors = {
@@ -135,22 +136,18 @@ class CodeTable:
 
         Of several entries with one name, the name means the most specific.
         """
-        rows = (
-            row for spelling in self._spellings(label.strip()) if (row := self._lookup(spelling)) is not None
-        )
-        return None if (row := next(rows, None)) is None else self._named_in(label, row)
+        for spelling in self._spellings(label.strip()):
+            if (row := self._lookup(spelling)) is not None:
+                return self._named_in(label, row)
+        return None
 
     def nearest(self, label: str) -> int | None:
         """As `find`; for an ICD code that the table lacks, the row of its nearest ancestor."""
-        row = self.find(label)
-        if (
-            row is None
-            and (coded := _ICD_KEY.fullmatch(disease_key(label)))
-            and not self._is_foreign(coded[0])
-        ):
-            prefixes = (coded[2][:end] for end in range(len(coded[2]) - 1, CATEGORY_LENGTH - 1, -1))
-            return next((row for code in prefixes if (row := self._lookup(_bare(code))) is not None), None)
-        return row
+        row, coded = self.find(label), _ICD_KEY.fullmatch(disease_key(label))
+        if row is not None or not coded or self._is_foreign(coded[0]):
+            return row
+        prefixes = (coded[2][:end] for end in range(len(coded[2]) - 1, CATEGORY_LENGTH - 1, -1))
+        return next((row for code in prefixes if (row := self._lookup(bare_key(code))) is not None), None)
 
     def key(self, label: str) -> str:
         """Equal for labels of one entry. A label that the table lacks keeps its `disease_key`."""
@@ -160,7 +157,7 @@ class CodeTable:
     def key_of(self, row: int) -> str:
         entry = self[row]
         own = disease_key(entry.code)
-        return own if self._lookup(own) == row else _key_with_name(entry)
+        return own if self._lookup(own) == row else key_with_name(entry)
 
     def at_level(self, label: str, level: int) -> str:
         """The code of a label's ancestor, or the label itself if it is no deeper than `level`.
@@ -186,23 +183,19 @@ class CodeTable:
 
     def _spellings(self, label: str) -> Iterator[str]:
         """What a label may stand under in the index, the most exact first."""
-        yield label
+        yield folded_label(label)
         yield (key := disease_key(label))
         if self._is_foreign(key):
             return
-        yield _bare(label)
+        yield bare_key(label)
         # X only fills a place, as in I10X and T81.4XX.
-        yield _bare(key.rstrip("x") if _ICD_KEY.fullmatch(key) else key)
-        for pattern in _CODE_THEN_NAME, _NAME_THEN_CODE:
-            if (match := pattern.fullmatch(label)) and (
-                row := self._lookup(_bare(match["code"]))
-            ) is not None:
-                is_code = _bare(match["code"]) == _bare(self[row].code)
+        yield bare_key(key.rstrip("x") if _ICD_KEY.fullmatch(key) else key)
+        for match in filter(None, [_CODE_THEN_NAME.fullmatch(label), _NAME_THEN_CODE.fullmatch(label)]):
+            if (row := self._lookup(code := bare_key(match["code"]))) is not None:
                 # Alone, a short code is no proof: "T10 fracture" names a vertebra.
-                if disease_key(match["name"]) == disease_key(self[row].name) or (
-                    is_code and len(match["code"]) > CATEGORY_LENGTH
-                ):
-                    yield _bare(match["code"])
+                surely_a_code = code == bare_key(self[row].code) and len(match["code"]) > CATEGORY_LENGTH
+                if surely_a_code or folded_label(match["name"]) == folded_label(self[row].name):
+                    yield code
 
     def _is_foreign(self, key: str) -> bool:
         """V10.3 is a breast cancer in ICD-9, and a cyclist's accident in ICD-10."""
@@ -225,45 +218,14 @@ class CodeTable:
         return max(named, key=named.__getitem__)
 
     def _lookup(self, spelling: str) -> int | None:
-        index, wanted = self._state.tensors["index"], _hashed(spelling)
-        place = index.searchsorted(np.uint64(wanted))
-        item = int(index[place]) if place < len(index) else ~wanted
-        return item & _ROW_MASK if item & ~_ROW_MASK == wanted else None
+        return look_up(self._state.tensors["index"], spelling)
 
 
 def _system(key: str) -> str:
     return found[1] if (found := _SYSTEM.match(key)) else ""
 
 
-def _bare(code: str) -> str:
-    return disease_key(stem(code).replace(".", ""))
-
-
-def _key_with_name(entry: Entry) -> str:
-    return f"{disease_key(entry.code)} = {' '.join(entry.name.casefold().split())}"
-
-
-def _hashed(spelling: str) -> int:
-    return xxh3_64_intdigest(spelling.encode(errors="replace")) & ~_ROW_MASK
-
-
 def _length(entry: Entry) -> int:
     """The lowest level at which a code is not cut short."""
     length = len(stem(entry.code).replace(".", ""))
     return length if entry.parent else min(length, CATEGORY_LENGTH)
-
-
-def _index(entries: list[Entry], depth: list[int]) -> tuple[Array, Array]:
-    """The sorted index, and the row that each entry's name means, or -1."""
-    rows: dict[str, int] = {}
-    for row, entry in enumerate(entries):
-        if rows.setdefault(disease_key(entry.code), row) != row:
-            rows[_key_with_name(entry)] = row
-    for row, entry in enumerate(entries):
-        rows.setdefault(_bare(entry.code), row)
-    rows[""] = -1
-    namesakes = np.empty(len(entries), np.intp)
-    for row in sorted(range(len(entries)), key=lambda row: -depth[row]):
-        namesakes[row] = rows.setdefault(disease_key(entries[row].name), row)
-    items = [_hashed(spelling) | row for spelling, row in rows.items() if spelling]
-    return np.sort(np.array(items, np.uint64)), namesakes
