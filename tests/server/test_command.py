@@ -13,6 +13,8 @@ from contextlib import contextmanager
 import httpx
 import pytest
 
+import nosos
+
 TOKEN = "a-long-enough-secret"
 
 
@@ -23,7 +25,7 @@ def own_environment(monkeypatch):
 
 
 @contextmanager
-def command(*arguments, token=""):
+def command(*arguments, token="", stop=signal.SIGINT):
     """Yields the address, and a list that holds all that was printed once Ctrl+C has stopped the server."""
     process = subprocess.Popen(
         [sys.executable, "-m", "nosos", "serve", "--port", "0", *arguments],
@@ -36,9 +38,9 @@ def command(*arguments, token=""):
     try:
         url = next(found[0] for line in process.stdout if (found := re.search(r"https?://\S+", line)))
         yield url, (printed := [])
-        process.send_signal(signal.SIGINT)
+        process.send_signal(stop)
         printed += process.communicate(timeout=30)[0].splitlines()
-        assert process.returncode == 0
+        assert process.returncode == (0 if stop == signal.SIGINT else -stop)
     finally:
         process.kill()
 
@@ -107,6 +109,7 @@ def test_https_with_a_token(server, tmp_path):
         ([], "密码", "ASCII"),
         (["--key", "key.pem"], "", "--certificate"),
         (["--certificate", "missing.pem"], "", "PEM"),
+        (["--learn"], "", "NOSOS_TOKEN"),
         (["--allow-origin", "*"], "", "not an origin"),
         (["--allow-origin", "https://ehr.example/chart"], "", "not an origin"),
         (["--jwks", "missing.json"], "", "missing.json"),
@@ -116,6 +119,20 @@ def test_https_with_a_token(server, tmp_path):
 def test_mistakes_are_named(cli, monkeypatch, flags, token, cause):
     monkeypatch.setenv("NOSOS_TOKEN", token)
     assert cause in cli("serve", "missing.nosos", "--port", 0, *flags, status=2).err
+
+
+def test_feedback_that_was_answered_survives_a_kill(small, tmp_path):
+    small.save(tmp_path / "ward.nosos")
+    note, headers = {"text": "burning rash", "labels": ["Zoster"]}, {"authorization": f"Bearer {TOKEN}"}
+    with command(tmp_path / "ward.nosos", "--learn", token=TOKEN, stop=signal.SIGKILL) as (url, _):
+        httpx.post(f"{url}v1/feedback", json={"notes": [note]}, headers=headers, trust_env=False, timeout=60)
+    assert nosos.load(tmp_path / "ward.nosos").diseases == ["Asthma", "Gout", "Zoster"]
+
+
+def test_a_model_that_cannot_learn_is_refused(small, cli, monkeypatch):
+    monkeypatch.setenv("NOSOS_TOKEN", TOKEN)
+    small.export().save("small.nosos")
+    assert "export" in cli("serve", "small.nosos", "--port", 0, "--learn", status=2).err
 
 
 def test_a_port_in_use(cli):

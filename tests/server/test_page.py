@@ -216,7 +216,7 @@ def test_a_slow_a_hanging_and_a_failing_server(visit, server):
     page.clock.fast_forward(21_000)
     expect(page.locator("#trouble")).to_contain_text("has not answered")
     hanging.abort()
-    for status, message in (500, "could not answer"), (503, "busy"), (502, "could not answer"):
+    for status, message in (500, "could not answer"), (503, "just now"), (502, "could not answer"):
         ask().fulfill(status=status, body="<h1>A proxy's page</h1>")
         expect(page.locator("#trouble")).to_contain_text(message)
         expect(page.locator("#working")).to_be_hidden()

@@ -23,6 +23,7 @@ class Access:
     client_keys: ClientKeys | None = None  # these open the CDS Hooks routes, and no others
     public_url: str | None = None  # where clients reach the server, if a proxy changes the host or path
     origins: tuple[str, ...] = ()  # the web sites whose pages may call it
+    learns: bool = False  # whether those who have the token may give feedback
 
     def admit(self, path: str, headers: Headers, is_public: bool) -> None:
         scheme, _, bearer = headers.get("authorization", "").partition(" ")

@@ -1,5 +1,6 @@
 """The routes. Each is a thin layer on `Model`."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from nosos.notes import Records
 from nosos.runtime.errors import NososError
 from nosos.server import cds_hooks, questions, replies
 from nosos.server.access import Access
+from nosos.server.feedback import add_feedback_routes
 from nosos.server.guard import Guard
 from nosos.server.replies import Json, refusal
 from nosos.server.served import Follower, Served
@@ -88,7 +90,7 @@ def create_app(follower: Follower, access: Access, say: Callable[[str], None]) -
     @app.get("/v1/service", response_model=replies.Service)
     async def service() -> Json:
         """What a client can do with the present model."""
-        return await on_a_thread(lambda: _service(follower.served, learns=False))
+        return await on_a_thread(lambda: _service(follower.served, access.learns))
 
     @app.get("/healthz", response_model=replies.Health)
     async def health() -> Json:
@@ -105,6 +107,9 @@ def create_app(follower: Follower, access: Access, say: Callable[[str], None]) -
         return await on_a_thread(
             lambda: {"cards": cds_hooks.cards(follower.served, call)}, len(await request.body())
         )
+
+    if access.learns:
+        add_feedback_routes(app, follower, say)
 
     # By keyword, since older versions of Starlette pass the app in a way that clashes with positions.
     app.add_middleware(Guard, access=access, public_paths=frozenset({"/healthz", *_add_page(app)}), say=say)
@@ -124,7 +129,7 @@ def create_app(follower: Follower, access: Access, say: Callable[[str], None]) -
 def _diagnose_together(model: Model, asked: list[tuple[Records, int]]) -> list[Result]:
     """One call for single notes, each with its own `top`."""
     records, tops = zip(*asked, strict=True)
-    results = model.diagnose(Records.concatenate(records), max(tops))
+    results: list[Result] = model.diagnose(Records.concatenate(records), max(tops))
     for result, top in zip(results, tops, strict=True):
         result.diagnoses = [one for rank, one in enumerate(result.diagnoses) if rank < top or one.selected]
     return results
@@ -174,13 +179,15 @@ def _add_page(app: FastAPI) -> list[str]:
 async def _invalid(_: Request, error: RequestValidationError) -> Json:
     """FastAPI's own reply would quote the input."""
     fault = error.errors()[0]
-    if fault["type"] == "too_long":
+    if fault["type"] == "too_long" and fault["loc"][-1] == "notes":
         return refusal(
             413, f"The request is over the limit of {questions.MAX_NOTES:,} notes. Send fewer at a time."
         )
     if fault["type"] == "json_invalid":
         return refusal(422, f"The body is not valid JSON, from character {fault['loc'][-1]}.")
-    return refusal(422, f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}. See /openapi.json.")
+    # What follows `fields` is a name of the client's own, which could be anything.
+    place = re.sub(r"(?s)(?<=\.fields)\..*", "", ".".join(map(str, fault["loc"])))
+    return refusal(422, f"{place}: {fault['msg']}. See /openapi.json.")
 
 
 async def _unreadable(_: Request, error: Exception) -> Json:

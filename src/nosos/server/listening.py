@@ -17,9 +17,11 @@ from nosos.runtime.errors import NososError
 from nosos.server.access import Access, is_loopback
 from nosos.server.app import create_app
 from nosos.server.connection import PATIENCE_SECONDS, Connection
+from nosos.server.feedback import prepare_to_learn
 from nosos.server.served import Follower
 
 SHORTEST_TOKEN = 16
+_MAKE_TOKEN = 'To make one: python -c "import secrets; print(secrets.token_urlsafe())"'
 SHUTDOWN_SECONDS = 5  # for the requests in hand, once the server is told to stop
 
 
@@ -34,9 +36,15 @@ def serve(
 ) -> None:
     """Returns when the server is interrupted."""
     _check_certificate(certificate, key)
+    if access.learns and not access.token:
+        raise NososError(
+            f"--learn lets callers change the model, so set NOSOS_TOKEN to a secret. {_MAKE_TOKEN}"
+        )
     with _bound(host, port, access.token) as listener:
         say(f"Preparing {path} ...")
         follower = Follower(path, say)
+        if access.learns:
+            prepare_to_learn(follower)
         config = configuration(create_app(follower, access, say), certificate, key)
         _keep_pauses_short()
         listener.listen(config.backlog)
@@ -90,7 +98,7 @@ def _check_token(token: str | None, needed: bool) -> None:
     if needed and len(token or "") < SHORTEST_TOKEN:
         raise NososError(
             f"Other machines could reach that address, so set NOSOS_TOKEN to a secret of {SHORTEST_TOKEN} "
-            'characters or more. To make one: python -c "import secrets; print(secrets.token_urlsafe())"'
+            f"characters or more. {_MAKE_TOKEN}"
         )
     if token and not re.fullmatch("[!-~]+", token):
         raise NososError("NOSOS_TOKEN travels in a header, so use only ASCII in it, with no spaces.")

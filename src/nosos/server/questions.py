@@ -1,19 +1,27 @@
 """What clients send, as the OpenAPI document gives it, and the records that it becomes."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import Annotated
 
 from pydantic import BaseModel, Field
 
+from nosos.model.training.feedback import Previous
 from nosos.notes import Records
+from nosos.notes.dates import as_date
 from nosos.notes.fields import canonical_fields
+from nosos.notes.values import as_diagnoses, as_identifiers
 from nosos.runtime.errors import NososError
 from nosos.runtime.limits import MAX_NOTE_CHARACTERS, check_note_lengths
 
 MAX_BODY_BYTES = 10_000_000
 MAX_NOTES = 1_000
+MAX_LABELS = 200  # a note
 MAX_EXPLAINED = 50_000_000  # characters times diseases: memory grows with both
 _CHARACTERS_PER_NOTE = 500  # what a note costs beside its text
 _USUAL_FIELDS = ("age", "sex")  # a record system may send these to any model
+
+Label = Annotated[str, Field(min_length=1, max_length=300)]
 
 
 class Note(BaseModel):
@@ -70,3 +78,31 @@ class Question(Notes):
         return (
             len(self.notes) == 1 and len(self.notes[0].text) <= 20_000 and self.top <= 20 and not self.explain
         )
+
+
+class LabelledNote(Note):
+    id: str | int | None = Field(None, description="With the patient and date, it tells equal notes apart.")
+    patient: str | int | None = None
+    date: str | None = Field(None, max_length=40, examples=["2026-03-15"])
+    labels: list[Label] = Field(min_length=1, max_length=MAX_LABELS, examples=[["Asthma"]])
+
+
+class Feedback(Notes):
+    notes: Sequence[LabelledNote] = Field(min_length=1, max_length=MAX_NOTES)
+
+    def records(self, known: Sequence[str]) -> Records:
+        return replace(
+            super().records(known),
+            diagnoses=as_diagnoses([note.labels for note in self.notes]),
+            ids=as_identifiers([note.id for note in self.notes]),
+            patients=as_identifiers([note.patient for note in self.notes]),
+            dates=[as_date(note.date) if note.date else "" for note in self.notes],
+        )
+
+
+class UndoneNote(LabelledNote):
+    previous: Previous | None
+
+
+class Undo(Feedback):
+    notes: Sequence[UndoneNote] = Field(min_length=1, max_length=MAX_NOTES)

@@ -1,12 +1,13 @@
 """The server's replies, as the OpenAPI document gives them."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 from starlette.responses import JSONResponse
 
 from nosos.entities.entity import ASSERTIONS
+from nosos.model.training.feedback import Previous
 from nosos.runtime.structs import json_lines
 
 Assertion = Annotated[str, Field(json_schema_extra={"enum": list(ASSERTIONS)})]
@@ -131,6 +132,29 @@ class Service(BaseModel):
     examples: list[str] = Field(description="Model-written notes of diseases that the model knows.")
     has_profiles: bool
     learns: bool = Field(description="Whether the server takes feedback.")
+
+
+class Receipt(BaseModel):
+    id: str
+    outcome: Literal["learned", "corrected", "skipped", "withdrawn"]
+    previous: Previous | None = Field(description="What an undo needs. Null for a record that was not held.")
+
+
+class Learned(BaseModel):
+    notes: int
+    skipped: int
+    corrected: int
+    new_diseases: list[str]
+    results: list[Receipt]
+
+
+class UndoReceipt(BaseModel):
+    id: str
+    undone: bool = Field(description="False if there was nothing to undo, or the record has changed since.")
+
+
+class Undone(BaseModel):
+    results: list[UndoReceipt]
 
 
 class Health(BaseModel):

@@ -11,8 +11,10 @@ from typing import Any, Self
 
 from nosos.methods.protocol import Coder
 from nosos.methods.topics.knowledge import HasTopics, knowledge_of
-from nosos.model import Model, load
+from nosos.model import Model, load, model_of, snapshot_of
+from nosos.model.training.snapshot import Snapshot
 from nosos.notes import Records
+from nosos.runtime import store
 from nosos.runtime.compiled import always_compile
 from nosos.runtime.errors import NososError
 from nosos.server import examples
@@ -56,12 +58,31 @@ class Follower:
         self._tried = self._seen = _version(path)
         self.served = Served.load(path)
         self.up_to_date = True
+        self._swapping = threading.Lock()
 
     def check(self) -> None:
         """Move to a changed file once it has stood still since the last check, as a copy takes time."""
-        before, self._seen = self._seen, _version(self._path)
-        if self._seen != before or self._seen == self._tried:
-            return
+        with self._swapping:
+            before, self._seen = self._seen, _version(self._path)
+            if self._seen == before and self._seen != self._tried:
+                self._reload()
+
+    def change(self, change: Callable[[Snapshot], Snapshot]) -> None:
+        """Change the model in the file, in turn with its other writers, then save it and serve it."""
+        with store.locked(self._path), self._swapping:
+            self._seen = _version(self._path)
+            if self._seen != self._tried:
+                self._reload()
+            if not self.up_to_date:
+                raise NososError(f"{self._path} cannot be used, and is left as it is.")
+            if (changed := change(before := snapshot_of(self.served.model))) is not before:
+                served = Served(model_of(changed))
+                served.model.diagnose(examples.NOTES[0])  # solves it, so that no request has to
+                served.model.save(self._path)
+                self._tried = self._seen = _version(self._path)
+                self.served = served
+
+    def _reload(self) -> None:
         self._tried = self._seen
         try:
             self.served = Served.load(self._path)

@@ -17,6 +17,9 @@ def serve(
         str, Option(metavar="H", help="Any address but loopback needs a secret in NOSOS_TOKEN.")
     ] = "127.0.0.1",
     port: Annotated[int, Option(metavar="P", min=0, max=65535, help="0 takes any free port.")] = 8000,
+    learn: Annotated[
+        bool, Option("--learn", help="Learn the diagnoses that clinicians give. Needs NOSOS_TOKEN.")
+    ] = False,
     certificate: Annotated[
         Path | None, Option(metavar="FILE", help="Serve HTTPS with this PEM file.")
     ] = None,
@@ -39,5 +42,5 @@ def serve(
         from nosos.server.client_keys import ClientKeys
 
     token, origins = os.environ.get("NOSOS_TOKEN") or None, tuple(map(origin_of, allow_origin or ()))
-    access = Access(token, ClientKeys(jwks) if jwks else None, public_url, origins)
+    access = Access(token, ClientKeys(jwks) if jwks else None, public_url, origins, learn)
     listening.serve(model_file, host, port, access, certificate, key, say)

@@ -10,6 +10,8 @@ let suggested = []; // the labels that saving would confirm
 let known = new Set();
 let several = false;
 
+export const changedModel = (saved) => ["learned", "corrected"].includes(saved?.outcome);
+
 /** Fill the form with the suggestion. An unsure model proposes nothing. */
 export function propose(answer, model) {
   several = hasSeveral(answer);
@@ -42,7 +44,7 @@ export function showFeedback(saved) {
   fill(byId("final-label"), say(several ? "otherDiagnoses" : "finalDiagnosis"));
   fill(byId("save"), say(added.length ? "addDisease" : confirms && labels.length ? "confirm" : "correct"));
   fill(byId("new-disease"), added.length > 0 && say("isNew", { labels: added.join("; ") }));
-  fill(byId("undo"), say(saved?.outcome === "skipped" ? "back" : "undo"));
+  fill(byId("undo"), say(changedModel(saved) ? "undo" : "back"));
   fill(byId("saved"), saved && say(`saved.${saved.outcome}`, { labels: saved.labels.join("; ") }));
 }
 

@@ -4,7 +4,7 @@ import { showAnswer } from "./answer.js";
 import { Trouble, call, useToken } from "./api.js";
 import { currentNote, exampleButtons, fieldChips, setNote, showFields } from "./editor.js";
 import { button, byId, fill } from "./elements.js";
-import { finalLabels, offer, propose, showFeedback } from "./feedback.js";
+import { changedModel, finalLabels, offer, propose, showFeedback } from "./feedback.js";
 import { showKnowledge } from "./knowledge.js";
 import { inChinese, say, showWords, switchLanguage } from "./language.js";
 
@@ -112,8 +112,7 @@ async function teach() {
 }
 
 async function undo() {
-  const { outcome, ...note } = state.saved;
-  if (outcome !== "skipped") await call("v1/feedback/undo", { notes: [note] });
+  if (changedModel(state.saved)) await call("v1/feedback/undo", { notes: [state.saved] });
   state.saved = null;
   showFrame();
   byId("final").focus();
