@@ -30,9 +30,14 @@ class Diagnosed(NamedTuple):
     remarks: Sequence[str] = ()
 
 
-def sources_for(snapshot: Snapshot, notes: Any, **options: Any) -> list[Batches]:
-    """What a caller passed, read as the model reads its notes, with those of its fields that are there."""
-    return as_sources(notes, None, **{**snapshot.reading, "labelled": False, **options})
+def sources_for(snapshot: Snapshot, notes: Any, given: Fields, **options: Any) -> list[Batches]:
+    """What a caller passed, read as the model reads its notes, with its fields other than the given ones."""
+    if not isinstance(given, Mapping | None):
+        raise NososError('Give fields with their values, as in {"age": 65}. A table\'s are found by name.')
+    known = snapshot.predictor().fields
+    named = canonical_fields(dict.fromkeys(given or ()), known)
+    reading = snapshot.reading | {"fields": [name for name in known if name not in named], "labelled": False}
+    return as_sources(notes, None, **reading | options)
 
 
 def diagnose(
@@ -46,7 +51,7 @@ def diagnose(
     **options: Any,
 ) -> Any:
     """`Model.diagnose`."""
-    sources = sources_for(snapshot, [notes] if isinstance(notes, str) else notes, **options)
+    sources = sources_for(snapshot, [notes] if isinstance(notes, str) else notes, fields, **options)
     parts = list(diagnose_sources(snapshot, sources, top, explain, fields=fields))
     results = list(chain.from_iterable(part.results for part in parts))
     if not (frame or per_diagnosis):
@@ -66,7 +71,7 @@ def diagnose(
 def probabilities(snapshot: Snapshot, notes: Any, fields: Fields = None, **options: Any) -> Array:
     """`Model.probabilities`."""
     predictor = snapshot.predictor()
-    batches = _with_fields(sources_for(snapshot, notes, **options), fields or {}, predictor.fields)
+    batches = _with_fields(sources_for(snapshot, notes, fields, **options), fields or {}, predictor.fields)
     parts = (part.probabilities for part in predictor.assess(batches))
     return np.concatenate([np.empty((0, len(predictor.labels))), *parts])
 
@@ -101,8 +106,6 @@ def _diagnose_whole(
 
 def _with_fields(sources: Sequence[Batches], given: Mapping[str, Any], known: list[str]) -> Iterator[Records]:
     """The records with the caller's fields in place of their own. A field that is not known is refused."""
-    if not isinstance(given, Mapping):
-        raise NososError('Give fields with their values, as in {"age": 65}. A table\'s are found by name.')
     constants: dict[str, str] = {}
     columns: dict[str, list[str]] = {}
     for spelled, value in given.items():

@@ -46,7 +46,8 @@ def diagnose(
         raise NososError("--per-diagnosis lays out a spreadsheet. Add --format csv, or -o FILE.xlsx.")
     fields = _fields(with_fields or [])
     snapshot = snapshot_of(nosos.load(model_file, sections=sections))
-    sources = sources_for(snapshot, given or [reading.open(file, labelled=False) for file in files or ()])
+    notes = given or [reading.open(file, labelled=False) for file in files or ()]
+    sources = sources_for(snapshot, notes, fields)
     parts = _reported(diagnose_sources(snapshot, sources, top, explain, scheduler, fields))
     write_answers(
         output, chosen, parts, snapshot.predictor().layout(top, explain, per_diagnosis), files or ()
