@@ -45,9 +45,10 @@ def apart(function, *arguments):
 
 
 @contextmanager
-def serving(model):
+def serving(model, *flags, token=""):
     """The port of `nosos serve`."""
-    command, environment = [*NOSOS, "serve", model, "--port", "0"], {**os.environ, "NOSOS_TOKEN": ""}
+    command = [*NOSOS, "serve", model, "--port", "0", *flags]
+    environment = {**os.environ, "NOSOS_TOKEN": token}
     with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as server:
         try:
             yield next(int(found[1]) for line in server.stderr if (found := re.search(r":(\d+)/", line)))
