@@ -15,7 +15,7 @@ from xxhash import xxh3_64_intdigest
 from nosos.runtime.arrays import Array
 from nosos.runtime.errors import NososError
 
-# Scores are kept as a histogram over exp(-step / 100), which is small and says nothing of any one record.
+# Scores are kept as a histogram over exp(-step / 100), which is small and identifies no record.
 _STEPS_PER_E = 100
 _ZERO = 30 * _STEPS_PER_E  # the step of a probability too small to tell from 0
 _MISSED = _ZERO + 1  # the step of a diagnosis that no list would hold
