@@ -15,6 +15,7 @@ CHINESE_HISTORY = "主诉：咳嗽\n现病史：咳嗽三天。\n查体：湿啰
 LONG = "Lobar pneumonia is the likeliest cause. " * 10
 
 EARLY_ANSWERS = [
+    "TRIAGE 02:14\nAssessment: Pt walked in, c/o dysuria.\nVitals: T 37.9\n«Provider impression: cystitis»",
     "«Diagnosis: Gout». He presents with a hot toe. Exam: red.",
     "«Disposition: Admit»\nHistory: chest pain\nExamination: sweaty",
     "«Plan: Blue Cross»\nHistory: chest pain\nExamination: sweaty\n«Assessment: infarct\nPlan: stent»",
@@ -48,6 +49,7 @@ PEERS = [
     HISTORY + "CXR\n«Impression: consolidation»\nLabs: WBC 15",
 ]
 UPDATES = [
+    HISTORY + "«Plan: feeds\n04:00 repeat gas»\n03:30 Called to bedside: grunting",
     HISTORY + "«Plan: bloods»\n\nTwo hours later she became confused.",
     "主诉：腹痛\n«处理：观察»\n2024-03-01 14:00 突发胸痛",
     "«Plan: bloods.»\n\nUpdate 14:00: sudden facial droop",
@@ -63,6 +65,16 @@ UPDATES = [
     HISTORY + "«Plan:\n- update family: pneumonia»",
 ]
 FORMS = [
+    "HPI: seen by her GP, «dx bronchitis», now worse with fever\nExam: rales",
+    "Cough. Rales. «ASSESSMENT pneumonia. PLAN antibiotics.»",
+    "History: cough\n«Diagnosis......pneumonia»",
+    "Hx: fell. «Provider's impression: hip fracture»",
+    "c/o palpitations\no/e irregular\n«imp new AF\nplan bisoprolol»",
+    "PC: wheeze\n«Δ asthma\nMx: salbutamol»",
+    "Obs: hives\n«MD diagnosis: anaphylaxis\nInterventions: adrenaline»",
+    "HPI: cough\nTreatment: honey\nExam: crackles\n«Treatment: amoxicillin»",
+    "病史：腹痛\n«入院后处理及病情演变：按肠梗阻处理»",
+    "病史：低热\n«上级医师查房意见：考虑肺结核»",
     "S - cough\nO - rales\n«A - pneumonia\nP - antibiotics»",
     "FELL OFF BIKE. «DX FRACTURE»",
     "FELL OFF BIKE «DX FRACTURE. ABRASION»",
@@ -104,6 +116,9 @@ CLAUSES = [
     "咳嗽，«門診以「肺炎」收住院»。",
 ]
 SUB_HEADINGS = [
+    "主诉：咳嗽 «诊断依据：1.咳嗽 2.辅助检查：胸片 3.查体：啰音»",
+    "History: vomited blood\n«HOSPITAL COURSE\nGI: banded\nSocial history: agreed to rehab\nID: antibiotics»",
+    "入院情况：髋痛\n«诊治经过：行关节置换\n查体：切口愈合»",
     "【现病史】咳嗽\n«【诊疗经过】\n抗感染\n查体：好转»",
     "HPI:\nCough\n\nPhysical Exam:\nCrackles\n\n«DISCHARGE EXAM:\nVITAL SIGNS: 98\nLUNGS: clear»",
     "HPI: cough\n«Discharge exam: well\nVITAL SIGNS: 98»",
@@ -133,6 +148,8 @@ WHOLE = [
     f"HISTORY:, Cough.,«FINAL DIAGNOSIS:, {LONG}»",
 ]
 NO_ANSWERS = [
+    "She has not kept to the\nplan given by her dietitian.",
+    "Follow-up: toe pain\nTreatment: ice",
     "Asthma was dx in childhood. Recently dx with gout. T2DM dx 2010, dx'd late.",
     "CUT LEFT INDX FINGER. DXA LAST YEAR",
     "Diagnosis requires a biopsy, which she has so far refused.",

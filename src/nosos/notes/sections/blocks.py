@@ -9,6 +9,7 @@ LONGEST_DIAGNOSIS = 300  # characters
 LETTER = re.compile(r"[^\W\d_]")
 _ITEM = r"[(（]?\d{1,2}[.．、)）](?!\d)"
 _SENTENCE_END = re.compile(rf"\n|(?:。|(?<!\b\w)\.[\s,])(?![ ,]*{_ITEM})")
+_CLAUSE_END = re.compile("[,;)]")
 # A list, an indented line, or a wrapped sentence goes on.
 _LINE_END = re.compile(rf"(?<![,，、;；])\n(?![ \t\u3000]*(?:[-•*#]|{_ITEM})|[ \t\u3000]+\S)")
 _PARAGRAPH_END = re.compile(rf"\n[ \t]*\n(?!\s*(?:[-•#]|{_ITEM}))")
@@ -17,6 +18,10 @@ _PARAGRAPH_END = re.compile(rf"\n[ \t]*\n(?!\s*(?:[-•#]|{_ITEM}))")
 def sentence_end(text: str, heading: Heading, limit: int) -> int:
     """The end of the first sentence, and of any numbered ones after it."""
     return _first(_SENTENCE_END, text, heading, limit)
+
+
+def clause_end(text: str, heading: Heading, limit: int) -> int:
+    return _first(_CLAUSE_END, text, heading, sentence_end(text, heading, limit))
 
 
 def block_end(text: str, heading: Heading, limit: int) -> int:

@@ -11,6 +11,7 @@ from nosos.text.lists import Lists
 
 LONGEST_LABEL = 80  # characters
 _MOST_WORDS = 6  # of a label that is not listed; a Chinese character is a word
+_FULL_LINE = 55  # characters, from which a line may have been wrapped
 _REMEMBERED = 20_000  # labels
 
 # A run of text up to the next punctuation. Asides, times and hyphenated words do not break it.
@@ -60,11 +61,13 @@ class Headings:
         self._label = lru_cache(_REMEMBERED)(self._find_label)
         self._openings = lru_cache(_REMEMBERED)(self._find_openings)
         self._unmarked = re.compile("|".join(self.names.unmarked) or "(?!)")
-        # A line that opens with a date and a time, or a paragraph that opens with a time.
+        # A paragraph that opens with a time, or a line that does so and has a date or a sentence too.
         later = rf"(?:[Aa]t )?{_CLOCK}|(?:\w+ ){{0,3}}(?i:{self.names.any_of('later')})"
         self._later_entry = re.compile(
-            rf"\n(?:[ \t]*\n|(?=\W?[\d/.-]{{8,10}} ))[ \t\[(]*((?:[\d/.-]{{5,10}} +)?(?:{later}))"
+            rf"\n(?:[ \t]*\n|(?=\W?(?:[\d/.-]{{8,10}} |{_CLOCK}\W*[A-Z{HAN}])))"
+            rf"[ \t\[(]*((?:[\d/.-]{{5,10}} +)?(?:{later}))"
         )
+        self._opener = re.compile(rf"\n({self.names.any_of('openers')}) +(\w+)[^\n:]{{0,80}}(?![^\n])", re.I)
         self._before_history = set(self.names.listed("before_history"))
         self._after_history = set(self.names.listed("after_history"))
 
@@ -80,7 +83,7 @@ class Headings:
     def labels(self, text: str) -> list[Label]:
         """In order, with no overlap."""
         labels: list[Label] = []
-        forms = self._marked, self._spaced, self._flattened, self._bare, self._timed
+        forms = self._marked, self._spaced, self._flattened, self._bare, self._opening, self._timed
         for label in sorted(label for form in forms for label in form(text)):
             if not labels or label.start >= labels[-1].end:
                 labels.append(label)
@@ -167,7 +170,9 @@ class Headings:
         for run in () if text == text.upper() else _CAPITALS.finditer(text):
             for length, opening in self._openings(run[0]):
                 end = run.start() + length
-                if text[end] == " " and not text[end + 1].islower():
+                opens = text[max(0, run.start() - 2) : run.start()].strip() in ("", ".")
+                goes_on = text[end : end + 12].split()[0] in self._after_history
+                if text[end] == " " and (not text[end + 1].islower() or (opens and not goes_on)):
                     yield Label(run.start(), end + 1, *opening)
                     break
         for match in _BOLD.finditer(text) if "**" in text else ():
@@ -187,6 +192,17 @@ class Headings:
                 label = self._label(written, False)
                 if label and label.kind in ANSWERS | STORY:
                     yield Label(match.start(1) - 1, end, label.name, label.kind)
+
+    def _opening(self, text: str) -> Iterator[Label]:
+        """Names that open a line of shorthand, unless a sentence has been wrapped there."""
+        for match in self._opener.finditer(text):
+            above = text[max(0, match.start() - _FULL_LINE) : match.start()].rpartition("\n")[2]
+            is_full = len(above) == _FULL_LINE and above[-1] != "."
+            wrapped = is_full or not self._before_history.isdisjoint(above.lower().split()[-1:])
+            if not wrapped and match[2].lower() not in self._after_history:
+                yield Label(
+                    match.start(1), match.end(1) + 1, *(self.names.exact(stems(match[1])) or UNLISTED)
+                )
 
     def _timed(self, text: str) -> Iterator[Label]:
         return (Label(*match.span(1), "update", "update") for match in self._later_entry.finditer(text))
@@ -212,7 +228,9 @@ class Headings:
             )
             if stands and (after[:1] == ":" or (following and not historical)):
                 name = self.names.exact([stem(written)]) or UNLISTED
-                yield Label(start, end + (after[0] == ":"), *name, mid_sentence and not written.isupper())
+                in_prose = mid_sentence and not written.isupper()
+                in_prose |= written.islower() and before.rstrip()[-1:] in (",", ";", "(")
+                yield Label(start, end + (after[0] == ":"), *name, in_prose)
 
 
 def _is_glued(before: str, after: str) -> bool:

@@ -10,13 +10,13 @@ from nosos.text.lists import Lists
 HAN = "\u4e00-\u9fff"
 WORD = re.compile(rf"[{HAN}]|[^\W\d_{HAN}]+")
 
-ANSWERS = frozenset({"diagnosis", "impression", "assessment", "plan", "course"})
+ANSWERS = frozenset({"diagnosis", "impression", "assessment", "plan", "care", "course"})
 STORY = frozenset({"complaint", "history", "background", "examination", "admission"})
 KEPT = STORY | {"report", "detail", "update"}
 KINDS = ANSWERS | KEPT | {"title", "label", "part"}
 
 _FILLERS = frozenset({"and", "of", "the"})
-_WILDCARD_WORDS = 4
+_STAR_WORDS, _STAR_CHARACTERS = 4, 8  # the most that a star stands for, in English and in Chinese
 
 
 class Name(NamedTuple):
@@ -58,6 +58,10 @@ class Names:
     def exact(self, words: Sequence[str]) -> Name | None:
         """The name that these words spell, perhaps after qualifiers."""
         name = self._exact.get("".join(words))
+        if name is None and len(words) == 2 and words[0].isascii() and min(map(len, words)) > 1:
+            first, second = (self._exact.get(word, UNLISTED) for word in words)
+            if {first.kind, second.kind} <= ANSWERS - {"care"}:  # "Dx/Plan"
+                return second
         if name is None and len(words) > 1 and words[0] in self._qualifiers:
             return self._in_time(words, self.exact(words[1:])) if len(words[-1]) > 1 else None
         return name
@@ -65,7 +69,7 @@ class Names:
     def like(self, words: Sequence[str]) -> Name | None:
         """The longest name with a star that these words fit."""
         if not self.is_prose(words):
-            for first, last in _ranges(len(words)):
+            for first, last in _ranges(len(words), _STAR_WORDS if words[0].isascii() else _STAR_CHARACTERS):
                 if name := self._wild.get((first > 0, "".join(words[first:last]), last < len(words))):
                     return self._in_time(words, name)
         return None
@@ -97,9 +101,9 @@ def _written_forms(name: str) -> list[str]:
     return [name.upper(), name.title(), *short]
 
 
-def _ranges(words: int) -> Iterator[tuple[int, int]]:
+def _ranges(words: int, star: int) -> Iterator[tuple[int, int]]:
     """The runs of words that leave few enough for a star at each end, longest first, then last first."""
     for length in range(words - 1, 0, -1):
-        for first in range(min(words - length, _WILDCARD_WORDS), -1, -1):
-            if words - length - first <= _WILDCARD_WORDS:
+        for first in range(min(words - length, star), -1, -1):
+            if words - length - first <= star:
                 yield first, first + length

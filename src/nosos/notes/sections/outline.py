@@ -7,7 +7,14 @@ until a heading at its own level brings something new.
 
 from collections.abc import Iterator
 
-from nosos.notes.sections.blocks import LETTER, LONGEST_DIAGNOSIS, block_end, line_end, sentence_end
+from nosos.notes.sections.blocks import (
+    LETTER,
+    LONGEST_DIAGNOSIS,
+    block_end,
+    clause_end,
+    line_end,
+    sentence_end,
+)
 from nosos.notes.sections.headings import Heading
 from nosos.notes.sections.names import ANSWERS, KEPT, STORY, Names
 from nosos.notes.sections.spans import LeftOut
@@ -15,6 +22,7 @@ from nosos.notes.sections.spans import LeftOut
 _LONGEST_FIELD = 40  # characters, of a letterhead's value such as a name
 _MOST_FIELDS = 20  # each looks ahead through the whole note, so a bound keeps the time linear
 _MAIN = ("complaint", "history", "examination", "admission")
+_PLANS = ("plan", "care")
 _CONCLUSIONS = ("diagnosis", "impression")
 _OUTLINE_MARKERS = ("#", "【", "一", "I")  # which, unlike case or a colon, are never used by chance
 
@@ -32,6 +40,7 @@ class Outline:
         self._seen = set[str]()  # the names and kinds of the kept headings
         self._within = ""  # the kind of the last of them
         self._told = False  # whether any of the story has come
+        self._concluded = False  # whether an answer has come
         self._discharged = False  # whether the course of the stay has come
         self._fields = 0  # answers that the story has followed with no heading between
 
@@ -43,10 +52,13 @@ class Outline:
             self._told = self._told or self._is_story(number, done)
             if heading.kind not in ANSWERS:
                 self._keep(heading.name, heading.kind)
+            elif heading.kind == "care" and not self._is_examined():
+                continue
             elif self._is_history(number):
                 self._keep("history", "history")
             else:
                 done = self._end(number)
+                self._concluded = True
                 yield from self._parts(number, done)
 
     def _keep(self, name: str, kind: str) -> None:
@@ -54,6 +66,9 @@ class Outline:
             self._seen |= {f"{kind}: {name}", kind}
             self._within = kind
             self._told = self._told or kind in _MAIN or kind == "report"
+
+    def _is_examined(self) -> bool:
+        return bool(self._seen & {"examination", "report"}) or (self._concluded and self._told)
 
     def _is_story(self, number: int, done: int) -> bool:
         """Whether the kept text just before a heading is more than a title or a letterhead's field."""
@@ -86,6 +101,8 @@ class Outline:
         text, heading = self._text, self._headings[number]
         following = self._next_listed(number)
         own_end = following.start if following else len(text)
+        if heading.in_prose and text[heading.end - 1].isalpha():  # "seen by her GP, dx bronchitis, now worse"
+            return clause_end(text, heading, own_end)
         if heading.in_prose:
             return (block_end if heading.style.alone else sentence_end)(text, heading, own_end)
         if self._is_aside(number) and not heading.style.opens_line and not heading.style.alone:
@@ -121,7 +138,9 @@ class Outline:
     def _closer(self, number: int) -> Heading | None:
         """The kept heading that ends the section, with the answers that follow on from it."""
         section = self._headings[number]
-        itemised = False  # whether the section opens with a sub-heading, as in "Diagnosis: Left lung: ..."
+        opener: Heading | None = (
+            None  # a sub-heading that the section opens with: "Diagnosis: Left lung: ..."
+        )
         quoted: Heading | None = None  # the first of the kept headings passed over since the last answer
         for later in range(number, len(self._headings)):
             heading = self._headings[later]
@@ -129,15 +148,26 @@ class Outline:
                 quoted = None
                 self._discharged |= heading.kind == "course" and self._told and not heading.in_prose
                 takes_over = heading.kind not in _CONCLUSIONS and not self._is_below(heading, section)
+                takes_over &= section.kind != "course" or heading.kind == "course"
                 if not heading.in_prose and (takes_over or section.kind in _CONCLUSIONS):
-                    section, itemised = heading, False
+                    section, opener = heading, None
             elif heading.kind not in KEPT and not LETTER.search(self._text, section.end, heading.start):
-                itemised = True
-            elif (heading.kind in KEPT or not itemised) and self._closes(heading, section):
+                opener = heading
+            elif opener and self._is_sibling(heading, opener, section):
+                continue
+            elif self._closes(heading, section):
                 return quoted if quoted and heading.kind in ("history", "examination") else heading
             elif heading.kind in KEPT and self._is_new(heading) and not self._is_below(heading, section):
                 quoted = quoted or heading
         return None
+
+    def _is_sibling(self, heading: Heading, opener: Heading, section: Heading) -> bool:
+        """Whether a heading carries on the list of sub-headings that a section opened with."""
+        if heading.kind not in KEPT:
+            return not heading.style.marker.startswith(_OUTLINE_MARKERS) or self._is_below(heading, section)
+        ours, theirs = ((found.style.marker, found.style.alone) for found in (heading, opener))
+        in_list = ours == theirs and heading.style.is_plainer_than(section.style) and heading.kind != "update"
+        return in_list and self._told and section.kind != "diagnosis" and not heading.style.after_blank_line
 
     def _closes(self, heading: Heading, section: Heading) -> bool:
         depth = self._level(heading) - self._level(section)
@@ -155,9 +185,11 @@ class Outline:
             return depth < 0 and (heading.kind != "detail" or section.style.opens_line)
         if heading.kind == "update":
             return not self._discharged
+        if opens_story and section.kind == "course" and self._within == "admission":
+            return heading.kind != "examination"  # the state on admission included the examination
         if opens_story:
             return (
-                section.kind == "plan"
+                section.kind in _PLANS
                 or heading.kind != "examination"
                 or not self._is_below(heading, section)
             )
@@ -165,6 +197,8 @@ class Outline:
             return False
         if heading.kind == "admission" or (heading.kind in _MAIN and heading.name == self._top.name):
             return True  # the second case is the next visit
+        if section.kind == "impression" and heading.kind not in STORY:
+            return True  # the next test's result
         if not self._is_new(heading):
             return False
         style = heading.style
@@ -173,9 +207,9 @@ class Outline:
         ):
             return True
         if heading.kind == "background":
-            return section.kind in ("plan", "course") or style.alone or style.after_blank_line
+            return section.kind in (*_PLANS, "course") or style.alone or style.after_blank_line
         set_apart = style.alone and style.after_blank_line and self._top.style.alone
-        return section.kind == "impression" or (set_apart and section.kind != "course")
+        return set_apart and section.kind != "course"
 
     def _is_unlisted_peer(self, heading: Heading, section: Heading, depth: int) -> bool:
         """Whether an unlisted heading is too like the section's own to be one of its sub-headings."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 _LONGEST_LEAD = 40  # characters of indent, number and decoration
 
-_TAG = re.compile(r"</?([A-Za-z][A-Za-z0-9]*)(?:\s[^<>]{0,200})?/?>|&nbsp;|\\r\\n|\\n")
+_TAG = re.compile(r"</?([A-Za-z][A-Za-z0-9]*)(?:\s[^<>]{0,200})?/?>|&nbsp;|\\r\\n|\\n|\.{4,}")
 _BLOCKS = frozenset({"p", "br", "div", "tr", "li", "ul", "ol", "dt", "table", "section", "title", "hr"})
 _LEAD = re.compile(
     r"""(?P<indent>[ \t\u3000\xa0]*+) (?P<hashes>\#*+) [ ]*+ (?P<bold>\*\*++|__++)?
@@ -16,6 +16,7 @@ _LEAD = re.compile(
         (?P<rest>[\W\d_]*+)""",
     re.VERBOSE,
 )
+_NUMBER_BEFORE = re.compile(r"[^\w./-]\d[.、)）] ?\Z")
 _REST_OF_LINE = re.compile(r"[ \t\u3000*_#=:：-]*+(?:\n|\Z)")
 _BLANK_LINE_BEFORE = re.compile(r"(?:\A|\n)[ \t]*\n\Z|\A\Z")
 
@@ -41,7 +42,7 @@ class Style(NamedTuple):
     def level(self, top: "Style") -> int:
         """How deep the heading lies, in a note whose main headings have the style `top`."""
         if not self.opens_line and self.marker != "【":
-            return 20
+            return 20 + (self.marker == "1")
         if self.marker.startswith("#") and top.marker.startswith("#") and (self.alone or not top.alone):
             return len(self.marker)
         is_item = self.marker in ("#", "1", "-") and self.marker != top.marker
@@ -56,7 +57,8 @@ def style_of(text: str, start: int, end: int) -> tuple[int, Style]:
     capitals, lower_case = written.isupper() and len(written) > 4, written != written.upper()
     bracket = "【" * text.endswith(("【", "["), 0, start)
     if not lead:
-        return start - len(bracket), Style(False, bracket, 0, alone, capitals, lower_case, False)
+        marker = "1" if _NUMBER_BEFORE.search(text, max(0, start - 6), start) else bracket
+        return start - len(bracket), Style(False, marker, 0, alone, capitals, lower_case, False)
     markers = {"chinese": "一", "roman": "I", "number": "1", "bullet": "-", "bold": "bold"}
     marker = lead["hashes"] or next((shown for group, shown in markers.items() if lead[group]), bracket)
     after_blank_line = _BLANK_LINE_BEFORE.search(text[max(0, line - 8) : line]) is not None
@@ -71,9 +73,11 @@ def line_start(text: str, at: int) -> int:
 
 
 def as_plain_text(text: str) -> str:
-    """The text at the same length, with HTML tags and escaped line breaks as plain text would have them."""
+    """The text at the same length, with HTML tags, escaped line breaks and dot leaders in plain form."""
     text = text.replace("\r\n", " \n").replace("\r", "\n")
-    return _TAG.sub(_plain_form, text) if "<" in text or "&" in text or "\\" in text else text
+    return (
+        _TAG.sub(_plain_form, text) if "<" in text or "&" in text or "\\" in text or "...." in text else text
+    )
 
 
 def _plain_form(tag: re.Match[str]) -> str:
@@ -82,6 +86,8 @@ def _plain_form(tag: re.Match[str]) -> str:
         return ("\n" + "#" * int(name[1])).ljust(width)[:width]
     if name in _BLOCKS or re.fullmatch(r"h[1-6]", name) or tag[0][0] == "\\":
         return "\n".rjust(width)
+    if tag[0][0] == ".":
+        return "\t".ljust(width)
     if name in ("td", "th"):
         return ("|" * closes).ljust(width, "\u200b")
     return ("*" if name in ("b", "strong") else "\u200b" if name else " ") * width
