@@ -65,6 +65,11 @@ UPDATES = [
     HISTORY + "«Plan:\n- update family: pneumonia»",
 ]
 FORMS = [
+    "S) heartburn\nO) soft\n«A) reflux\nP) omeprazole»",
+    "〖主诉〗背痛\n«〖诊断〗带状疱疹»",
+    "«Diagnoses this admission: COPD»\nHistory on arrival: sputum\n«Progress on the ward: BiPAP»",
+    "HPI: fever\n«Status at time of discharge\nVital signs: 36.7»",
+    "病史：心慌\n查体：出汗\n«急救措施：静推高糖»",
     "HPI: seen by her GP, «dx bronchitis», now worse with fever\nExam: rales",
     "Cough. Rales. «ASSESSMENT pneumonia. PLAN antibiotics.»",
     "History: cough\n«Diagnosis......pneumonia»",
@@ -116,6 +121,7 @@ CLAUSES = [
     "咳嗽，«門診以「肺炎」收住院»。",
 ]
 SUB_HEADINGS = [
+    "History: jaundice\n«Impression:\nCholangitis.\nExam: supports this.\nPlan:\nDrain»",
     "主诉：咳嗽 «诊断依据：1.咳嗽 2.辅助检查：胸片 3.查体：啰音»",
     "History: vomited blood\n«HOSPITAL COURSE\nGI: banded\nSocial history: agreed to rehab\nID: antibiotics»",
     "入院情况：髋痛\n«诊治经过：行关节置换\n查体：切口愈合»",
@@ -148,6 +154,8 @@ WHOLE = [
     f"HISTORY:, Cough.,«FINAL DIAGNOSIS:, {LONG}»",
 ]
 NO_ANSWERS = [
+    "Cough\nCompleted steroid course\nStill wheezy",
+    "咳嗽三天\n治疗情况：口服头孢无效",
     "She has not kept to the\nplan given by her dietitian.",
     "Follow-up: toe pain\nTreatment: ice",
     "Asthma was dx in childhood. Recently dx with gout. T2DM dx 2010, dx'd late.",

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import NamedTuple
 
 from nosos.text.characters import fold
@@ -24,6 +25,16 @@ class Name(NamedTuple):
     kind: str  # the list that it is in
 
 
+class Label(NamedTuple):
+    """Words that stand where a heading could."""
+
+    start: int
+    end: int  # past the mark after the words
+    name: str
+    kind: str
+    in_prose: bool = False  # "... and was given this diagnosis: gout."
+
+
 UNLISTED = Name("", "")
 
 
@@ -31,14 +42,15 @@ class Names:
     def __init__(self, lists: Lists) -> None:
         self._lists = lists
         self._exact: dict[str, Name] = {}
-        self._wild: dict[tuple[bool, str, bool], Name] = {}  # by a star before, the key, and a star after
+        self._wild: dict[tuple[bool, str, bool], Name] = {}  # by whether words come before the key, and after
         for kind in sorted(KINDS):
             for name in self.listed(kind):
                 words = stems(name)
-                if "*" in name:
-                    self._wild[name[0] == "*", "".join(words), name[-1] == "*"] = Name(name.strip("* "), kind)
-                else:
-                    self._exact["".join(words)] = Name(name, kind)
+                key, found = "".join(words), Name(name.strip("* "), kind)
+                if "*" not in name:
+                    self._exact[key] = found
+                for before, after in product({False, name[0] == "*"}, {False, name[-1] == "*"}):
+                    self._wild.setdefault((before, key, after), found)
         self._qualifiers = set(map(stem, self.listed("qualifiers")))
         self._late = set(self.listed("late"))
         self.ambiguous, self._prose = set(self.listed("ambiguous")), set(self.listed("prose"))
@@ -103,7 +115,7 @@ def _written_forms(name: str) -> list[str]:
 
 def _ranges(words: int, star: int) -> Iterator[tuple[int, int]]:
     """The runs of words that leave few enough for a star at each end, longest first, then last first."""
-    for length in range(words - 1, 0, -1):
+    for length in range(words, 0, -1):
         for first in range(min(words - length, star), -1, -1):
             if words - length - first <= star:
                 yield first, first + length

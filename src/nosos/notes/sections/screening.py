@@ -6,11 +6,13 @@ from itertools import compress, count
 
 from nosos.notes.sections.names import ANSWERS, HAN, Names, stems
 
-_MARK = re.compile(r"[:：\n\r\t\u3000\]】|=<–—*-](?:(?<![*-])|[ *-])")  # a hyphen within a word is none
+_MARK = re.compile(r"[:：\n\r\t\u3000\]】〗〕|=<–—*-](?:(?<![*-])|[ *-])")  # a hyphen within a word is none
 # For bytes.translate: a space for anything but an ASCII letter.
 _LETTERS = bytes(code if code < 128 and chr(code).isalpha() else 32 for code in range(256))
 _LOWER_CASE_LETTERS = _LETTERS.lower()
-_LETTER_HEADING = re.compile(r"[aA](?<![A-Za-z].)\W{0,6}(?:[:：\]–—]|- |(?:and )?[pP]\b)")  # "A:" and "A/P"
+_LETTER_HEADING = re.compile(
+    r"[aA](?<![A-Za-z].)\W{0,6}(?:[:：\]–—]|[-.)] |(?:and )?[pP]\b)"
+)  # "A:" and "A/P"
 
 
 class Screen:

@@ -30,6 +30,11 @@ class Style(NamedTuple):
     lower_case: bool
     after_blank_line: bool
 
+    @property
+    def is_outlined(self) -> bool:
+        """Whether it has a marker that, unlike capitals or a colon, is never there by chance."""
+        return self.marker.startswith(("#", "【", "一", "I"))
+
     def is_plainer_than(self, *others: "Style") -> bool:
         """Whether it lacks something that sets all the others off."""
         return (
@@ -75,6 +80,8 @@ def line_start(text: str, at: int) -> int:
 def as_plain_text(text: str) -> str:
     """The text at the same length, with HTML tags, escaped line breaks and dot leaders in plain form."""
     text = text.replace("\r\n", " \n").replace("\r", "\n")
+    if "〗" in text or "〕" in text:
+        text = text.translate(str.maketrans("〖〗〔〕", "【】【】"))
     return (
         _TAG.sub(_plain_form, text) if "<" in text or "&" in text or "\\" in text or "...." in text else text
     )
