@@ -49,6 +49,7 @@ class Prediction(NamedTuple):
     fit: Array | None = None  # each note's highest score before scores become probabilities
     selected: Array | None = None  # shaped as `probabilities`
     unlearned: UnlearnedCodes | None = None
+    low_fit: float = 0  # the method's estimate of the fit that nine in ten unseen notes exceed
 
 
 class Clue(NamedTuple):

@@ -49,6 +49,7 @@ class Transformer:
 
     def __init__(self, settings: TransformerSettings, reader: Reader, state: State | None = None) -> None:
         self.settings, self._reader, self._state = settings, reader, state or State()
+        self.held_out_probabilities: Array = np.empty(0)  # of the stage just learned, and never saved
 
     @property
     def diseases(self) -> list[str]:
@@ -81,7 +82,9 @@ class Transformer:
         met[encoder.tokenizer.all_special_ids] = False
         curve = best_curve(scores, truth[tested]) if spared else np.zeros(2)
         tensors = {"weights": weights, "bias": bias, "curve": curve, "met": met, **_files_of(encoder)}
-        return type(self)(self.settings, self._reader, State({"diseases": list(places)}, tensors))
+        learner = type(self)(self.settings, self._reader, State({"diseases": list(places)}, tensors))
+        learner.held_out_probabilities = softmax(tempered(scores, curve), axis=1)
+        return learner
 
     def _fine_tune(
         self, encoder: Encoder, rows: list[list[int]], truth: Array, count: int, random: np.random.Generator

@@ -33,6 +33,7 @@ class Lifelong(Strategy):
         self.counts: Array = np.array(state.facts["counts"] if state else [], np.int64)
         self.stage: int = state.facts["stages"] if state else 0
         self.temperature: float = state.facts["temperature"] if state else 1.0
+        self.held_out_probabilities: Array = np.empty(0)  # of the stage just learned, and never saved
 
     @property
     def notes_kept(self) -> int:
@@ -62,7 +63,9 @@ class Lifelong(Strategy):
         notes = Records.concatenate(stage)
         with training(self.settings, self.stage) as random:
             learner._learn(notes, random)
-        return learner._copy()  # just what a file would give back
+        saved = learner._copy()  # just what a file would give back
+        saved.held_out_probabilities = learner.held_out_probabilities
+        return saved
 
     def _copy(self) -> Self:
         return type(self)(self.settings, self.encoder.reader, self.state())
@@ -86,6 +89,7 @@ class Lifelong(Strategy):
         if (unseen := at_hand.where(held_out=True)).texts:
             scores, _ = self._assess(unseen.texts)
             self.temperature = best_temperature(scores, np.array(unseen.labels), self.counts)
+            self.held_out_probabilities = softmax(scores / self.temperature, 1)
 
     def _to_keep(self, new: Memory) -> Memory:
         """The first notes, in which diseases take turns. Herding changes which note takes each turn."""

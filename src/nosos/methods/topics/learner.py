@@ -36,6 +36,7 @@ class TopicLearner(ABC):
         self.settings, self._reader = settings, reader
         self._words = WordReader(reader, settings.max_tokens)
         self._state = state or State()
+        self.held_out_probabilities: Array = np.empty(0)  # of the stage just learned, and never saved
 
     @abstractmethod
     def _fit(self, corpus: Corpus, count: int) -> Topics:
@@ -67,18 +68,29 @@ class TopicLearner(ABC):
         corpus = read_corpus(stage, self._words, [], [], self.settings.vocabulary, self._teacher)
         training, testing = corpus.split(self.settings.held_out, self.settings.seed)
         topics = self._fit(training, topic_count(self.settings, training, self._fit))
-        return self._concluding(topics, Trial.of(topics, training, testing), corpus, Tally.of(corpus))
+        return self._concluding(
+            topics, Trial.of(topics, training, testing), corpus, testing, Tally.of(corpus)
+        )
 
     def _concluding(
-        self, topics: Topics, trial: Trial, corpus: Corpus, tally: Tally, earlier: Summary | None = None
+        self,
+        topics: Topics,
+        trial: Trial,
+        corpus: Corpus,
+        testing: Corpus,
+        tally: Tally,
+        earlier: Summary | None = None,
     ) -> Self:
+        unseen = topics.mixtures(testing.counts)
         if trial.notes:
             topics = self._refit(corpus, topics)
         mixtures = topics.mixtures(corpus.counts)
         summary = Summary.of(topics.words, mixtures, corpus, earlier)
         regression = Regression.fit(mixtures, corpus)
         learned = Learned(corpus.disease_names, corpus.words, topics, regression, trial, summary)
-        return type(self)(self.settings, self._reader, learned.state(tally))
+        learner = type(self)(self.settings, self._reader, learned.state(tally))
+        learner.held_out_probabilities = softmax(learned.scores(unseen), axis=1)
+        return learner
 
     def predict(self, records: Records) -> Prediction:
         texts = records.texts

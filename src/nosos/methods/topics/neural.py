@@ -42,7 +42,9 @@ class Entm(TopicLearner):
         anchors = _later_anchors(before, tally)[: MAX_TOPICS - len(fixed.anchors)]
         topics = self._anchored(training, fixed, anchors)
         trial = Trial.of(topics, training, testing).after(earlier.trial)
-        return self._concluding(topics, trial, corpus.with_replayed(*replayed), tally, earlier.summary)
+        return self._concluding(
+            topics, trial, corpus.with_replayed(*replayed), testing, tally, earlier.summary
+        )
 
     def _fit(self, corpus: Corpus, count: int) -> NeuralTopics:
         if self.settings.objective == "paper":

@@ -34,6 +34,7 @@ class Assessment:
     left_out: Mapping[int, Sequence[LeftOut]]  # by row
     prediction: Prediction
     doubts: Array
+    novelty: Array
 
     @property
     def probabilities(self) -> Array:

@@ -13,12 +13,12 @@ import numpy as np
 from nosos.codes import CodeTable
 from nosos.entities.reader import Reader
 from nosos.methods.protocol import Clue, Coder, Method
-from nosos.model.inference.abstention import REASONS, doubts
+from nosos.model.inference.abstention import REASONS, Abstention
 from nosos.model.inference.assessment import Assessment, Listing
 from nosos.model.inference.conformal import Calibration, Scores
 from nosos.model.inference.evidence import Phrasing
 from nosos.model.inference.names import Names
-from nosos.model.inference.results import Diagnosis, Evidence, FieldEvidence, LeftOut, Result
+from nosos.model.inference.results import Diagnosis, Evidence, FieldEvidence, Finding, LeftOut, Result
 from nosos.model.inference.tabular import Layout
 from nosos.notes import Records
 from nosos.notes.sections import Sections
@@ -41,7 +41,7 @@ class Predictor:
     labels: list[str]
     sections: Sections
     reader: Reader
-    lexicon_applies: bool
+    abstention: Abstention
     calibration: Calibration | None
     codes: CodeTable | None = None
 
@@ -73,8 +73,8 @@ class Predictor:
         check_note_lengths(records.texts)
         texts, left_out = self.sections.keep(records.texts)
         prediction = self.learner.predict(read := replace(records, texts=texts))
-        found = doubts(records.texts, texts, prediction, self.reader if self.lexicon_applies else None)
-        return Assessment(records, read, left_out, prediction, found)
+        doubts, novelty = self.abstention.judge(records.texts, texts, prediction)
+        return Assessment(records, read, left_out, prediction, doubts, novelty)
 
     def truth(self, records: Records) -> Array:
         """The column of each record's principal diagnosis, or -1 if the model cannot suggest it."""
@@ -111,7 +111,8 @@ class Predictor:
         reasons = np.array(REASONS)[assessment.doubts].tolist()
         with _collector_paused():
             ranked = _by_note(self._diagnoses(listing), listing)
-            results = list(map(Result, ranked, map(bool, reasons), [[] for _ in reasons], reasons))
+            novelty = assessment.novelty.tolist()
+            results = list(map(Result, ranked, map(bool, reasons), [[] for _ in reasons], reasons, novelty))
         for row, spans in assessment.left_out.items():
             results[row].left_out = [LeftOut(span.start, span.end, span.heading) for span in spans]
         if self.calibration:
@@ -144,10 +145,14 @@ class Predictor:
         entities = self.reader.entities(assessment.read.texts)
         for row in np.flatnonzero(assessment.answered).tolist():
             record = assessment.read[row : row + 1]
-            phrasing = Phrasing(assessment.records.texts[row], entities[row])
-            for diagnosis, clues in zip(
-                results[row].diagnoses, self.learner.explain(record, columns[row]), strict=True
-            ):
+            note, diagnoses = assessment.records.texts[row], results[row].diagnoses
+            phrasing, explanations = Phrasing(note, entities[row]), self.learner.explain(record, columns[row])
+            count = max(1, sum(bool(diagnosis.selected) for diagnosis in diagnoses))
+            unexplained = self.abstention.unexplained(
+                record.texts[0], columns[row][:count], explanations[:count]
+            )
+            results[row].unexplained = [Finding(note[start:end], start, end) for start, end in unexplained]
+            for diagnosis, clues in zip(diagnoses, explanations, strict=True):
                 spans = phrasing.evidence([clue for clue in clues if clue.field is None])
                 evidence: list[Evidence | FieldEvidence] = [*spans, *_field_evidence(record, clues)]
                 diagnosis.evidence = sorted(evidence, key=lambda piece: -abs(piece.weight))

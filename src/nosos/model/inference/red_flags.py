@@ -1,0 +1,93 @@
+"""Red flags that a suggested disease does not account for.
+
+An ectopic pregnancy fits appendicitis as well as most appendicitis does, so novelty cannot tell them apart.
+What does is one grave finding that no learned note of appendicitis had.
+"""
+
+from collections.abc import Sequence
+from functools import cache, cached_property
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from nosos.entities.entity import PRESENT
+from nosos.entities.reader import Reader
+from nosos.methods.protocol import Counting, Method
+from nosos.model.inference.phrase_counts import phrase_counts
+from nosos.runtime.arrays import Array, State
+from nosos.text.lists import read_lists
+from nosos.text.phrases import Phrases
+from nosos.text.tokens import tokenize
+
+OPENING = 400  # characters. Further on, a long note tells of the past more than of today's complaint
+
+
+class Sightings(NamedTuple):
+    notes: Array
+    starts: Array
+    ends: Array
+
+
+class RedFlags:
+    """Which red flags the notes of each disease have had. Only a method that keeps counts can tell."""
+
+    def __init__(self, learner: Method | None = None, saved: State | None = None) -> None:
+        self._learner, self._saved = learner, saved
+
+    @classmethod
+    def restore(cls, state: State) -> Self:
+        return cls(saved=state)
+
+    def state(self) -> State:
+        return self._state
+
+    @cached_property
+    def _state(self) -> State:
+        if self._saved or not isinstance(self._learner, Counting):
+            return self._saved or State({"flags": []})
+        names, wordings, flags = _listed()
+        counts = phrase_counts(self._learner, wordings, in_order=True)
+        firsts = np.searchsorted(flags, np.arange(len(names)))
+        notes = np.add.reduceat(counts.notes, firsts)
+        # An export tells of nothing that only one note had.
+        met = np.logical_or.reduceat(counts.by_disease > 0, firsts) & (notes > 1)[:, None]
+        return State({"flags": names}, {"met": np.packbits(met, axis=1)})
+
+    def unexplained(self, texts: Sequence[str], suggested: Array, reader: Reader) -> Sightings:
+        """The present red flags that no suggested disease has had. `suggested` is note by disease."""
+        openings = [text[:OPENING] for text in texts]
+        tokens = tokenize(openings)
+        rows = np.unique(np.searchsorted(tokens.bounds, _phrases().find(tokens).firsts, "right") - 1)
+        if not len(rows) or not self._state.facts["flags"]:
+            return Sightings(*np.empty((3, 0), np.intp))
+        tokens = tokenize([openings[row] for row in rows.tolist()])
+        found = _phrases().find(tokens)
+        notes = rows[np.searchsorted(tokens.bounds, found.firsts, "right") - 1]
+        met = self._met(suggested.shape[1])[_listed().flags[found.phrases]]
+        kept = (reader.assertions(tokens)[found.firsts] == PRESENT) & ~(met & suggested[notes]).any(axis=1)
+        return Sightings(notes[kept], tokens.starts[found.firsts[kept]], tokens.ends[found.stops[kept] - 1])
+
+    def _met(self, diseases: int) -> Array:
+        """Flag by disease. A flag that was listed after the model was saved passes for met."""
+        saved = np.unpackbits(self._state.tensors["met"], axis=1, count=diseases).astype(bool)
+        rows = dict(zip(self._state.facts["flags"], saved, strict=True))
+        return np.array([rows.get(name, np.ones(diseases, bool)) for name in _listed().names])
+
+
+class _Listed(NamedTuple):
+    names: list[str]
+    wordings: list[str]
+    flags: Array  # each wording's place in `names`
+
+
+@cache
+def _listed() -> _Listed:
+    lists = {name: text.split("|") for name, text in read_lists(Path(__file__).with_suffix(".toml")).items()}
+    flags = np.repeat(np.arange(len(lists)), [len(wordings) for wordings in lists.values()])
+    return _Listed(list(lists), [wording for wordings in lists.values() for wording in wordings], flags)
+
+
+@cache
+def _phrases() -> Phrases:
+    return Phrases(_listed().wordings)

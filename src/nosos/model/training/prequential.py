@@ -1,0 +1,132 @@
+"""Prequential evaluation: each stage is scored by weights that have not learned it."""
+
+from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
+
+from nosos.entities.mentions import names_a_term
+from nosos.methods.protocol import Additive, Method, Prediction
+from nosos.model.inference.abstention import are_one_word, has_something_to_go_on
+from nosos.model.inference.novelty import centroids, margins, no_term_penalties, pooled, probability_margins
+from nosos.model.training.association import agreement, cohesion, indicator
+from nosos.model.training.sample import Sample
+from nosos.model.training.snapshot import Snapshot
+from nosos.notes import Records
+from nosos.runtime.arrays import Array
+from nosos.runtime.errors import NososError
+
+FEWEST_SUMMARISED = 12  # a summary of fewer notes would tell of single ones
+_HELD_OUT = 3  # one note in so many
+_FEWEST_SPLIT = _HELD_OUT * FEWEST_SUMMARISED
+_RELATED = 3.0  # standard deviations
+_FEWEST_AGREEING, _FEWEST_COHERING = 30, 150  # notes, for the lack of each sign to mean anything
+
+
+@runtime_checkable
+class Validating(Protocol):
+    """A method that has just learned a stage, and kept some of its notes from training."""
+
+    held_out_probabilities: Array
+
+
+class Review:
+    """What a sample of a stage shows, set against the model as it was before the stage."""
+
+    def __init__(self, model: Snapshot, sample: Sample) -> None:
+        self._model, self._sample = model, sample
+        self._known = _of_diseases(sample.records, model.learner)
+        self._prediction = model.learner.predict(self._known) if len(self._known) else None
+
+    def before(self) -> dict[str, Any] | None:
+        """How many notes of known diseases were scored, and how often the first suggestion was right."""
+        if self._prediction is None:
+            return None
+        return {"notes": len(self._known), "accuracy": round(float(self._right(self._prediction).mean()), 4)}
+
+    def check_labels(self) -> None:
+        """Refuse labels that neither the model nor the notes bear out, if there are enough to tell."""
+        agrees, contradicts, can_tell = self._verdict_of_model()
+        if agrees:
+            return
+        diagnoses = self._sample.records.diagnoses or []
+        if not can_tell and len(diagnoses) < _FEWEST_COHERING:
+            return
+        labels = indicator(diagnoses, sorted({disease for own in diagnoses for disease in own}))
+        sizes = labels.sum(axis=0)
+        # Notes with a label of their own show nothing, and neither do those of the one commonest label.
+        can_tell |= np.sort(sizes[sizes > 2])[:-1].sum() >= _FEWEST_COHERING / 2
+        least = min(1.5 + len(diagnoses) / 250, 4)  # the fewer the notes, the fainter a true relation is
+        if contradicts or (can_tell and cohesion(self._sample.records, labels) < least):
+            raise NososError(
+                "These diagnoses look unrelated to their notes, so nothing was learned. Check that the "
+                "label column is the right one, and was not sorted, shifted or recoded apart from the "
+                "notes. To learn them all the same, give --force (force=True in Python)."
+            )
+
+    def summary(self, learner: Method) -> dict[str, Any] | None:
+        """What novelty needs to know of the stage, once `learner` has learned it."""
+        model, texts, notes = self._model, self._sample.records.texts, self._sample.notes
+        if len(texts) < FEWEST_SUMMARISED:
+            return None
+        summary: dict[str, Any] = {
+            "with_terms": round(float(names_a_term(model.reader, texts).mean()), 2),
+            "one_word": round(float(are_one_word(texts).mean()), 2),
+        }
+        found = self._unseen_margins(learner, pooled([*model.summaries(), (notes, summary)], "with_terms"))
+        if len(found) < FEWEST_SUMMARISED:
+            return summary
+        model_notes = sum(own for own, _ in model.summaries()) + notes
+        return summary | {"held_out": len(found), "model_notes": model_notes, "margins": centroids(found)}
+
+    def _unseen_margins(self, learner: Method, with_terms: float) -> Array:
+        if isinstance(learner, Validating) and len(learner.held_out_probabilities):
+            return probability_margins(learner.held_out_probabilities)
+        if not isinstance(learner, Additive):
+            return np.empty(0)
+        records, prediction = self._known, self._prediction
+        if self._changes_much():
+            held_out = self._sample.records[: self._sample.notes // _HELD_OUT]
+            rest = learner.minus(self._model.new_learner().learn([held_out]))
+            records = _of_diseases(held_out, rest)
+            prediction = rest.predict(records) if len(records) else None
+        if prediction is None or prediction.probabilities.shape[1] < 2:
+            return np.empty(0)
+        found = margins(prediction) - no_term_penalties(records.texts, self._model.reader, with_terms)
+        return np.asarray(found[has_something_to_go_on(prediction)])
+
+    def _changes_much(self) -> bool:
+        """Whether the old weights say too little about the new, so that a further solve is worth its cost."""
+        notes, earlier = self._sample.notes, sum(own for own, _ in self._model.summaries())
+        of_new_diseases = notes * (1 - len(self._known) / len(self._sample.records))
+        return notes >= _FEWEST_SPLIT and (10 * notes >= earlier or of_new_diseases >= _FEWEST_SPLIT)
+
+    def _verdict_of_model(self) -> tuple[bool, bool, bool]:
+        """Whether it bears the labels out, whether it does worse than chance, and whether it can tell."""
+        if self._prediction is None or len(self._known) < _FEWEST_AGREEING:
+            return False, False, False
+        readable = self._prediction.familiarity >= 0.5
+        if readable.sum() < _FEWEST_AGREEING:
+            return False, False, False
+        probabilities = self._prediction.probabilities[readable]
+        labels = indicator(self._known.where(readable).diagnoses or [], self._model.learner.diseases)
+        if agreement(probabilities, labels) >= _RELATED:
+            return True, False, True
+        by_chance = (labels.sum(axis=0) / len(probabilities))[probabilities.argmax(axis=1)]
+        spread = np.sqrt((by_chance * (1 - by_chance)).sum() + 1)
+        lead = (self._right(self._prediction)[readable].sum() - by_chance.sum()) / spread
+        expected_lead = (probabilities.max(axis=1).sum() - by_chance.sum()) / spread
+        varied = labels.sum(axis=0).max() <= 0.75 * len(probabilities)
+        can_tell = bool(varied and expected_lead > 3 * _RELATED)
+        return bool(lead >= _RELATED), bool(varied and lead < -_RELATED), can_tell
+
+    def _right(self, prediction: Prediction) -> Array:
+        diseases, pairs = self._model.learner.diseases, self._known.diagnoses or []
+        firsts = prediction.probabilities.argmax(axis=1).tolist()
+        right = [diseases[first] in own for first, own in zip(firsts, pairs, strict=True)]
+        return np.asarray(np.array(right) & has_something_to_go_on(prediction))
+
+
+def _of_diseases(records: Records, learner: Method) -> Records:
+    """The records that have any of the learner's diseases."""
+    known = set(learner.diseases)
+    return records.where([not known.isdisjoint(own) for own in records.diagnoses or []])
