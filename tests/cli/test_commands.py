@@ -30,7 +30,7 @@ def test_every_row_gets_a_line_in_order(cli, table, ward):
     ran = cli(
         "diagnose",
         ward,
-        table("new.csv", [("07", "fever"), ("8", ""), ("9", "rash")], ("id", "text")),
+        table("new.csv", [("07", "fever and chills"), ("8", ""), ("9", "rash")], ("id", "text")),
         "--top",
         1,
     )

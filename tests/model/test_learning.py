@@ -141,13 +141,13 @@ def test_merging_equals_learning_together_and_forgetting_equals_never_learning(e
     cut, test = random.randint(1, 59), english.texts[::12]
     first, second, together = (taught(rows_of(english, part)) for part in (rows[:cut], rows[cut:], rows))
     merged = nosos.merge([first, second])
-    assert merged.diagnose(test, top=12) == together.diagnose(test, top=12) and counts(merged) == counts(
-        together
-    )
+
+    def ranked(model):
+        return [result.diagnoses for result in model.diagnose(test, top=12)]
+
+    assert ranked(merged) == ranked(together) and counts(merged) == counts(together)
     together.forget(*rows_of(english, rows[cut:]))
-    assert together.diagnose(test, top=12) == first.diagnose(test, top=12) and counts(together) == counts(
-        first
-    )
+    assert ranked(together) == ranked(first) and counts(together) == counts(first)
     assert together.learn(*rows_of(english, rows)).notes == 60 - cut
 
 

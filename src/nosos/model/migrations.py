@@ -9,6 +9,7 @@ import numpy as np
 from xxhash import xxh3_128_hexdigest
 
 from nosos.methods.closed_form import migration
+from nosos.model.inference.novelty import FEWEST_SUMMARISED
 from nosos.notes.labels import folded_label
 from nosos.runtime import store
 from nosos.runtime.arrays import Array, Lazy, State, as_tensor
@@ -71,6 +72,9 @@ def _stage(stage: dict[str, Any]) -> dict[str, Any]:
         "notes": sum(stage["notes"].values()),
         "diseases": stage["notes"],
         "versions": {first: now},
+        "summary": {"with_terms": stage["lexicon_share"]}
+        if sum(stage["notes"].values()) >= FEWEST_SUMMARISED
+        else None,
     }
 
 

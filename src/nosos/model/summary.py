@@ -40,7 +40,7 @@ def _stages(model: Snapshot) -> Iterator[dict[str, Any]]:
             "notes": stage.notes,
             "diseases": [model.labels.spellings[name] for name in stage.diseases],
             "new_diseases": [model.labels.spellings[name] for name in stage.diseases if name not in met],
-        }
+        } | ({"before": stage.before} if stage.before else {})
         met.update(stage.diseases)
 
 

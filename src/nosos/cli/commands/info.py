@@ -38,7 +38,7 @@ def info(model_file: options.ModelFile, json: options.Json = False) -> None:
             print(printable(f"{name + ':':<12}{value}"))
     print()
     print_table(
-        ["stage", "date", "notes", "diseases", "new", "files"],
+        ["stage", "date", "notes", "diseases", "new", "right before learning", "files"],
         (
             (
                 s["stage"],
@@ -46,6 +46,7 @@ def info(model_file: options.ModelFile, json: options.Json = False) -> None:
                 s["notes"],
                 len(s["diseases"]),
                 len(s["new_diseases"]),
+                "{accuracy:.0%} of {notes:,}".format_map(s["before"]) if "before" in s else "",
                 listed(s["files"], 3),
             )
             for s in facts["stages"]

@@ -2,7 +2,7 @@
 
 import shlex
 from dataclasses import asdict
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -61,6 +61,8 @@ def learn(
     if lesson.notes:
         new = f" New: {listed(lesson.new_diseases, 6)}." if lesson.new_diseases else ""
         say(f"Stage {len(model.info()['stages'])}: learned {counted(lesson.notes, 'note')}.{new}")
+    if lesson.before:
+        say(_before(lesson.before, model.info()["stages"][:-1]))
     if lesson.identical:
         say(f"Word for word like an earlier note, but counted as another patient's: {lesson.identical:,}.")
     for new, known in list(lesson.near_matches.items())[:10]:
@@ -72,3 +74,14 @@ def learn(
         say(f"{model_file} has already learned these notes, and its answers are unchanged.")
     if json:
         print_json(asdict(lesson))
+
+
+def _before(before: dict[str, Any], earlier: list[dict[str, Any]]) -> str:
+    scores = [
+        f"{own['before']['accuracy']:.0%} at stage {own['stage']}" for own in earlier if "before" in own
+    ]
+    return (
+        f"Before learning them, it was right on {before['accuracy']:.0%} of "
+        f"{counted(before['notes'], 'note')} of diseases that it knew."
+        + (f" Earlier: {', '.join(scores[-4:])}." if scores else "")
+    )

@@ -55,10 +55,12 @@ class Abstention:
     one_word_is_usual: bool
 
     @classmethod
-    def of(cls, learner: Method, reader: Reader, red_flags: RedFlags, stages: Stages, exported: bool) -> Self:
+    def of(
+        cls, learner: Method, reader: Reader, red_flags: RedFlags, stages: Stages, has_counts: bool
+    ) -> Self:
         # Only sums tell how a fit moves as the model changes. Other methods measure it anew at each stage.
         reference = Reference.of(stages, latest_only=not isinstance(learner, Additive))
-        counting = learner if isinstance(learner, Counting) and not exported else None
+        counting = learner if isinstance(learner, Counting) and has_counts else None
         return cls(
             len(learner.diseases),
             reader,

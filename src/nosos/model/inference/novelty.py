@@ -17,7 +17,8 @@ from nosos.methods.protocol import Prediction
 from nosos.runtime.arrays import Array
 
 NOVEL = 0.9  # a note of higher novelty fits none of the learned diseases
-Summary: TypeAlias = Mapping[str, Any]  # a stage's: see `prequential.summarise`
+FEWEST_SUMMARISED = 12  # a summary of fewer notes would tell of single ones
+Summary: TypeAlias = Mapping[str, Any]  # a stage's: see `prequential.Review.summary`
 Stages: TypeAlias = Sequence[tuple[int, Summary | None]]  # each one's notes, and its summary
 
 _STEP = 0.01

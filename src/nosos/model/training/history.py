@@ -26,6 +26,7 @@ class Stage:
     # From the stage's `version` when it was learned to its version now. Merging knows a shared stage by this.
     versions: dict[str, str] = field(default_factory=dict)
     before: dict[str, Any] | None = None  # how the model did on these notes before it learned them
+    summary: dict[str, Any] | None = None  # what novelty needs to know of them
 
     @property
     def named_files(self) -> str:
@@ -89,6 +90,9 @@ class History:
             counts.update(stage.diseases)
         return counts
 
+    def summaries(self) -> list[tuple[int, dict[str, Any] | None]]:
+        return [(stage.notes, stage.summary) for stage in self.stages]
+
     def next_source(self) -> int:
         return 1 + max((source for stage in self.stages for source, _ in stage.files), default=0)
 
@@ -98,10 +102,15 @@ class History:
             setattr(history, name, parts[name] if name in parts else getattr(self, name))
         return history
 
-    def with_stage(self, files: Sequence[tuple[int, str]], before: dict[str, Any] | None) -> "History":
+    def with_stage(
+        self, files: Sequence[tuple[int, str]], before: dict[str, Any] | None, summary: dict[str, Any] | None
+    ) -> "History":
         """With today's stage, to be filled by `holding`."""
         return self.changed(
-            stages=[*self.stages, Stage(date.today().isoformat(), list(files), before=before)]
+            stages=[
+                *self.stages,
+                Stage(date.today().isoformat(), list(files), before=before, summary=summary),
+            ]
         )
 
     def todays_source(self, name: str) -> int | None:
@@ -177,10 +186,11 @@ class History:
             if stages and min(stage.notes, stages[-1].notes) < SMALLEST_CROWD:
                 last = stages.pop()
                 diseases = dict(Counter(last.diseases) + Counter(stage.diseases))
-                stage = Stage(
-                    stage.date, [], last.notes + stage.notes, diseases, last.versions | stage.versions
-                )
-            stages.append(replace(stage, files=[]))
+                larger = max(last, stage, key=lambda own: own.notes)
+                notes, versions = last.notes + stage.notes, last.versions | stage.versions
+                stage = replace(larger, date=stage.date, notes=notes, diseases=diseases, versions=versions)
+            crowd = stage.before and stage.before["notes"] >= SMALLEST_CROWD
+            stages.append(replace(stage, files=[], before=stage.before if crowd else None))
         return History().changed(stages=stages)
 
     def state(self) -> State:

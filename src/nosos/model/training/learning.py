@@ -1,22 +1,25 @@
 """One stage: reconcile each file with the history, add what is new, and take out what is corrected."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from nosos.methods.protocol import Additive, Coder
-from nosos.model.training.cluster import workers
+from nosos.methods.protocol import Additive, Coder, Method
+from nosos.model.training.cluster import Local, workers
 from nosos.model.training.dataset import ALREADY_LEARNED, DUPLICATE, Dataset
 from nosos.model.training.fingerprints import Fingerprints
 from nosos.model.training.forgetting import subtracted
 from nosos.model.training.history import History
 from nosos.model.training.preprocessing import ONLY_ANSWERS, Selection
+from nosos.model.training.prequential import Review, check_labels
 from nosos.model.training.reconciling import Reconciled, reconcile
 from nosos.model.training.salted import unsalted
+from nosos.model.training.sample import Sample
 from nosos.model.training.snapshot import Snapshot
 from nosos.notes import Records
 from nosos.notes.labels import near_matches
@@ -59,8 +62,9 @@ def learn(
         outcomes, held = _reconciled(snapshot, datasets, [number for number, _ in files])
         check_disease_count(len(set(snapshot.learner.diseases).union(*held.diagnoses.values())))
         pairs = list(zip(datasets, outcomes, strict=True))
-        additions = [Selection(dataset, own.new | own.corrected, snapshot.sections) for dataset, own in pairs]
-        learner, selections = pool.learned(snapshot.learner, additions)
+        additions = [_addition(snapshot, dataset, own) for dataset, own in pairs]
+        # Feedback is mostly of notes that the model got wrong, so its labels cannot be checked this way.
+        learner, selections, review = _learned(snapshot, additions, pool, check=not force and not daily)
         if isinstance(learner, Additive):
             removals = [
                 Selection(dataset, own.corrected, snapshot.sections, own.replaced) for dataset, own in pairs
@@ -77,6 +81,7 @@ def learn(
     lesson = _lesson(
         snapshot, set(learner.diseases), spellings, datasets, outcomes, selections, int(blank.sum())
     )
+    lesson = replace(lesson, before=review.before())
     if not lesson.notes and not lesson.corrected:
         unchanged = held is snapshot.history.records
         return snapshot if unchanged else replace(
@@ -84,10 +89,33 @@ def learn(
         ), lesson
     touched = [number for number, _ in files] + [n for own in outcomes for n in own.replaced.source.tolist()]
     fresh = [file for file in files if file[0] >= snapshot.history.next_source()]
-    history = snapshot.history.with_stage(fresh, lesson.before).holding(held, touched)
+    history = snapshot.history.with_stage(fresh, lesson.before, review.summary(learner)).holding(
+        held, touched
+    )
     return snapshot.changed(learner, history, spellings).remembering(
         *(own.source.choices for own in datasets)
     ), lesson
+
+
+def _addition(snapshot: Snapshot, dataset: Dataset, outcome: Reconciled) -> Selection:
+    chosen = outcome.new | outcome.corrected
+    return Selection(dataset, chosen, snapshot.sections, corrected=outcome.corrected[chosen])
+
+
+def _learned(
+    snapshot: Snapshot, selections: Sequence[Selection], pool: Local, check: bool
+) -> tuple[Method, Sequence[Selection], Review]:
+    """Sums are cheap, so they are added as the samples are drawn. Other methods train after the check."""
+    learner, additive = snapshot.learner, isinstance(snapshot.learner, Additive)
+    if additive:
+        learner, selections = pool.learned(learner, selections)
+    else:
+        deque(chain.from_iterable(selections), 0)
+    review = Review(snapshot, sum((selection.sample for selection in selections), Sample()))
+    if check:
+        review.check_labels()
+        check_labels(sum((selection.corrections for selection in selections), Sample()).records)
+    return learner if additive else pool.learned(learner, selections)[0], selections, review
 
 
 def _numbered(history: History, datasets: Sequence[Dataset], daily: bool) -> list[tuple[int, str]]:
@@ -137,7 +165,7 @@ def _lesson(
         if key in added and label == spellings[key]
     ]
     known = [label for key, label in snapshot.labels.spellings.items() if key in diseases]
-    sample = Records.concatenate(batch for selection in selections for batch in selection.sample)
+    sample = sum((selection.sample for selection in selections), Sample()).records[:200]
     return Lesson(
         notes=new - blank,
         skipped=repeated + left_out[DUPLICATE],

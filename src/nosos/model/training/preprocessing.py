@@ -7,12 +7,12 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from nosos.model.training.fingerprints import Fingerprints
+from nosos.model.training.sample import Sample
 from nosos.notes import Records
 from nosos.notes.sections import Sections
 from nosos.runtime.arrays import Array
 
 ONLY_ANSWERS = "nothing but sections that give the answer away"
-_SAMPLED_A_BATCH = 200
 
 
 @dataclass(repr=False, eq=False)
@@ -23,12 +23,15 @@ class Selection:
     chosen: Array  # a truth value for each row
     sections: Sections
     held: Fingerprints | None = None  # for each chosen row, the record to yield as it was learned
+    corrected: Array | None = None  # which of the chosen rows the model has learned with other diagnoses
     blank: Array = field(default_factory=lambda: np.empty(0, bool))  # chosen rows with no text left
     headings: Counter[str] = field(default_factory=Counter)
-    sample: list[Records] = field(default_factory=list)
+    sample: Sample = field(default_factory=Sample)  # of the rows that are not corrections
+    corrections: Sample = field(default_factory=Sample)
 
     def __iter__(self) -> Iterator[Records]:
-        self.blank, self.headings, self.sample = np.zeros(self.chosen.sum(), bool), Counter(), []
+        self.blank, self.headings = np.zeros(self.chosen.sum(), bool), Counter()
+        self.sample, self.corrections = Sample(), Sample()
         row = done = 0
         for records in self.batches if self.chosen.any() else ():
             chosen = self.chosen[row : (row := row + len(records))]
@@ -42,5 +45,11 @@ class Selection:
                 self.blank[places] = [text.isspace() for text in texts]
                 records = replace(records, texts=texts).where((~self.blank[places]).tolist())
             if len(records):
-                self.sample.append(records[:: len(records) // _SAMPLED_A_BATCH + 1])
+                self._draw(records, places[~self.blank[places]])
                 yield records
+
+    def _draw(self, records: Records, places: Array) -> None:
+        if self.corrected is not None and (corrected := self.corrected[places]).any():
+            self.corrections.add(records.where(corrected.tolist()))
+            records = records.where((~corrected).tolist())
+        self.sample.add(records)

@@ -7,7 +7,14 @@ import numpy as np
 from nosos.entities.mentions import names_a_term
 from nosos.methods.protocol import Additive, Method, Prediction
 from nosos.model.inference.abstention import are_one_word, has_something_to_go_on
-from nosos.model.inference.novelty import centroids, margins, no_term_penalties, pooled, probability_margins
+from nosos.model.inference.novelty import (
+    FEWEST_SUMMARISED,
+    centroids,
+    margins,
+    no_term_penalties,
+    pooled,
+    probability_margins,
+)
 from nosos.model.training.association import agreement, cohesion, indicator
 from nosos.model.training.sample import Sample
 from nosos.model.training.snapshot import Snapshot
@@ -15,7 +22,6 @@ from nosos.notes import Records
 from nosos.runtime.arrays import Array
 from nosos.runtime.errors import NososError
 
-FEWEST_SUMMARISED = 12  # a summary of fewer notes would tell of single ones
 _HELD_OUT = 3  # one note in so many
 _FEWEST_SPLIT = _HELD_OUT * FEWEST_SUMMARISED
 _RELATED = 3.0  # standard deviations
@@ -46,22 +52,10 @@ class Review:
     def check_labels(self) -> None:
         """Refuse labels that neither the model nor the notes bear out, if there are enough to tell."""
         agrees, contradicts, can_tell = self._verdict_of_model()
-        if agrees:
-            return
-        diagnoses = self._sample.records.diagnoses or []
-        if not can_tell and len(diagnoses) < _FEWEST_COHERING:
-            return
-        labels = indicator(diagnoses, sorted({disease for own in diagnoses for disease in own}))
-        sizes = labels.sum(axis=0)
-        # Notes with a label of their own show nothing, and neither do those of the one commonest label.
-        can_tell |= np.sort(sizes[sizes > 2])[:-1].sum() >= _FEWEST_COHERING / 2
-        least = min(1.5 + len(diagnoses) / 250, 4)  # the fewer the notes, the fainter a true relation is
-        if contradicts or (can_tell and cohesion(self._sample.records, labels) < least):
-            raise NososError(
-                "These diagnoses look unrelated to their notes, so nothing was learned. Check that the "
-                "label column is the right one, and was not sorted, shifted or recoded apart from the "
-                "notes. To learn them all the same, give --force (force=True in Python)."
-            )
+        if contradicts:
+            raise _unrelated()
+        if not agrees:
+            check_labels(self._sample.records, suspect=can_tell)
 
     def summary(self, learner: Method) -> dict[str, Any] | None:
         """What novelty needs to know of the stage, once `learner` has learned it."""
@@ -72,10 +66,12 @@ class Review:
             "with_terms": round(float(names_a_term(model.reader, texts).mean()), 2),
             "one_word": round(float(are_one_word(texts).mean()), 2),
         }
-        found = self._unseen_margins(learner, pooled([*model.summaries(), (notes, summary)], "with_terms"))
+        found = self._unseen_margins(
+            learner, pooled([*model.history.summaries(), (notes, summary)], "with_terms")
+        )
         if len(found) < FEWEST_SUMMARISED:
             return summary
-        model_notes = sum(own for own, _ in model.summaries()) + notes
+        model_notes = model.history.notes + notes
         return summary | {"held_out": len(found), "model_notes": model_notes, "margins": centroids(found)}
 
     def _unseen_margins(self, learner: Method, with_terms: float) -> Array:
@@ -86,7 +82,7 @@ class Review:
         records, prediction = self._known, self._prediction
         if self._changes_much():
             held_out = self._sample.records[: self._sample.notes // _HELD_OUT]
-            rest = learner.minus(self._model.new_learner().learn([held_out]))
+            rest = learner.minus(learner.blank().learn([held_out]))
             records = _of_diseases(held_out, rest)
             prediction = rest.predict(records) if len(records) else None
         if prediction is None or prediction.probabilities.shape[1] < 2:
@@ -96,7 +92,7 @@ class Review:
 
     def _changes_much(self) -> bool:
         """Whether the old weights say too little about the new, so that a further solve is worth its cost."""
-        notes, earlier = self._sample.notes, sum(own for own, _ in self._model.summaries())
+        notes, earlier = self._sample.notes, self._model.history.notes
         of_new_diseases = notes * (1 - len(self._known) / len(self._sample.records))
         return notes >= _FEWEST_SPLIT and (10 * notes >= earlier or of_new_diseases >= _FEWEST_SPLIT)
 
@@ -124,6 +120,28 @@ class Review:
         firsts = prediction.probabilities.argmax(axis=1).tolist()
         right = [diseases[first] in own for first, own in zip(firsts, pairs, strict=True)]
         return np.asarray(np.array(right) & has_something_to_go_on(prediction))
+
+
+def check_labels(records: Records, suspect: bool = False) -> None:
+    """Refuse labels whose notes are no more alike than any others. Too few to tell pass, unless `suspect`."""
+    diagnoses = records.diagnoses or []
+    if not suspect and len(diagnoses) < _FEWEST_COHERING:
+        return
+    labels = indicator(diagnoses, sorted({disease for own in diagnoses for disease in own}))
+    sizes = labels.sum(axis=0)
+    # Notes with a label of their own show nothing, and neither do those of the one commonest label.
+    enough = np.sort(sizes[sizes > 2])[:-1].sum() >= _FEWEST_COHERING / 2
+    least = min(1.5 + len(diagnoses) / 250, 4)  # the fewer the notes, the fainter a true relation is
+    if (suspect or enough) and cohesion(records, labels) < least:
+        raise _unrelated()
+
+
+def _unrelated() -> NososError:
+    return NososError(
+        "These diagnoses look unrelated to their notes, so nothing was learned. Check that the label column "
+        "is the right one, and was not sorted, shifted or recoded apart from the notes. "
+        "To learn them all the same, give --force (force=True in Python)."
+    )
 
 
 def _of_diseases(records: Records, learner: Method) -> Records:

@@ -10,8 +10,10 @@ import numpy as np
 from nosos.entities.reader import Reader
 from nosos.methods import DEFAULT_METHOD, method_named
 from nosos.methods.protocol import Additive, Coder, Method, Settings
+from nosos.model.inference.abstention import Abstention
 from nosos.model.inference.conformal import Calibration
 from nosos.model.inference.predictor import Predictor
+from nosos.model.inference.red_flags import RedFlags
 from nosos.model.labels import Labels
 from nosos.model.training.dataset import Dataset
 from nosos.model.training.fingerprints import Fingerprints
@@ -37,6 +39,7 @@ class Snapshot:
     reading: dict[str, Any] = field(default_factory=dict)  # the options that its files were read with
     calibration: Calibration | None = None
     export: Literal["diagnosing", "merging"] | None = None  # what it is for, if it is not a working model
+    red_flags: RedFlags = field(default_factory=RedFlags)
 
     @property
     def diseases(self) -> list[str]:
@@ -53,8 +56,18 @@ class Snapshot:
 
     @cached_property
     def _predictor(self) -> Predictor:
+        has_counts = self.export != "diagnosing"
+        abstention = Abstention.of(
+            self.learner, self.reader, self.red_flags, self.history.summaries(), has_counts
+        )
         return Predictor(
-            self.learner, self.diseases, self.sections, self.reader, True, self.calibration, self.labels.table
+            self.learner,
+            self.diseases,
+            self.sections,
+            self.reader,
+            abstention,
+            self.calibration,
+            self.labels.table,
         )
 
     def datasets(
@@ -99,7 +112,14 @@ class Snapshot:
     def changed(self, learner: Method, history: History, spellings: dict[str, str] | None = None) -> Self:
         """Every change ends here, since any change voids the differential's guarantee."""
         labels = self.labels.of(learner.diseases, spellings or {})
-        return replace(self, learner=learner, history=history, labels=labels, calibration=None)
+        return replace(
+            self,
+            learner=learner,
+            history=history,
+            labels=labels,
+            calibration=None,
+            red_flags=RedFlags(learner),
+        )
 
     def check_can(self, action: str, additive: bool = True) -> None:
         if self.export:
@@ -121,11 +141,17 @@ class Snapshot:
         )
         learner = self.learner if for_merging else self.new_learner(self.learner.export())
         small = self.changed(learner, self.history.without_records())
-        return replace(small, export="merging" if for_merging else "diagnosing")
+        return replace(
+            small,
+            export="merging" if for_merging else "diagnosing",
+            red_flags=RedFlags.restore(self.red_flags.state()),
+        )
 
     def state(self) -> State:
         parts = {name: getattr(self, name).state() for name in ("sections", "reader", "labels", "history")}
-        state = State.of(**parts, **({"learner": self.learner.state()} if self.labels.spellings else {}))
+        if self.labels.spellings:
+            parts |= {"learner": self.learner.state(), "red_flags": self.red_flags.state()}
+        state = State.of(**parts)
         facts = {
             "method": self.method,
             "settings": asdict(self.settings),
@@ -140,17 +166,22 @@ class Snapshot:
         facts, kind = state.facts, method_named(state.facts["method"])
         settings, reader = kind.Settings(**facts["settings"]), Reader.restore(state.part("reader"))
         labels = Labels.restore(state.part("labels"))
+        learner = with_codes(
+            kind(settings, reader, state.part("learner") if "learner" in facts else None), labels
+        )
+        counted = RedFlags(None if facts["export"] == "diagnosing" else learner)
         return cls(
             facts["method"],
             settings,
             Sections.restore(state.part("sections")),
             reader,
-            with_codes(kind(settings, reader, state.part("learner") if "learner" in facts else None), labels),
+            learner,
             labels,
             History(state.part("history")),
             facts["reading"],
             facts["calibration"] and Calibration(**facts["calibration"]),
             facts["export"],
+            RedFlags.restore(state.part("red_flags")) if "red_flags" in facts else counted,
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
