@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import os
 import re
 import sys
 import zlib
@@ -12,36 +13,29 @@ from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, TextIO, cast
 
+from nosos.notes.encodings import SAMPLE_BYTES, encoding_of, is_plain_ascii
+from nosos.notes.markup import MAX_MARKUP_BYTES
+from nosos.notes.options import flag
 from nosos.runtime.errors import NososError
 
 HEAD_BYTES = 200_000
-_SAMPLE_BYTES = 64_000
-# Offered every code page, chardet takes a short English file with one accent for Hungarian or Big5.
-_ENCODINGS = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("gb18030", "cp1252", "cp1251"),
-)
 READ_ERRORS = (EOFError, OSError, UnicodeError, zlib.error)
+GZIP_START = b"\x1f\x8b"
+_BLOCK_BYTES = 1 << 18
+_SAMPLED_BLOCKS = 128
+_MAX_EXPANSION = 50
 
 
-def encoding_of(sample: bytes) -> str | None:
-    import chardet
-
-    found = chardet.detect(
-        sample, compat_names=False, include_encodings=_ENCODINGS, no_match_encoding="utf-8"
-    )
-    return "utf-8" if found["encoding"] == "ascii" else found["encoding"]
-
-
-def suffix_of(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
+def suffix_of(name: str) -> str:
+    """In small letters, and without .gz."""
+    return os.path.splitext(name.lower().removesuffix(".gz"))[1]  # noqa: PTH122 (a Path for each file is slow)
 
 
 class File:
     def __init__(self, path: Path, encoding: str | None = None) -> None:
         self.path = path.absolute()  # a worker on a cluster has another working folder
         self.name = "standard input" if str(path) == "-" else str(path)
-        self.suffix = suffix_of(path)
+        self.suffix = suffix_of(path.name)
         self._given_encoding = encoding
         self._piped: bytes | None = None  # a pipe is read once and held in memory, never on disk
         try:
@@ -51,19 +45,34 @@ class File:
                 self._piped = path.read_bytes()
             self._version = self._current_version()
             with self._raw() as raw:
-                self.gzipped = raw.read(2) == b"\x1f\x8b"
+                self.gzipped = raw.read(2) == GZIP_START
+                size = raw.seek(0, os.SEEK_END)
         except OSError as error:
             raise self.unreadable(error) from None
+        # How much of the file may be held at once. A small gzip can unpack to more than memory holds.
+        self.max_held = max(MAX_MARKUP_BYTES, _MAX_EXPANSION * size) if self.gzipped else size
 
     @cached_property
     def encoding(self) -> str:
         if (found := self._given_encoding or encoding_of(self._sample())) is None:
-            raise NososError(f"{self.name} is not text. Save it as CSV or Excel, or give --encoding.")
+            raise NososError(f"{self.name} is not text. Save it as CSV or Excel, or give {flag('encoding')}.")
         return found
 
     def head(self, size: int = HEAD_BYTES) -> bytes:
         with self.binary() as stream:
             return stream.read(size)
+
+    def whole(self) -> bytes:
+        content = self.head(self.max_held + 1)
+        self.check_held(len(content))
+        return content
+
+    def check_held(self, size: int) -> None:
+        if size > self.max_held:
+            raise NososError(
+                f"{self.name} unpacks to over the limit of {self.max_held >> 20:,} MB in one piece. "
+                "If it is sound, unpack it first."
+            )
 
     def text_head(self) -> str:
         with self.text(errors="replace") as stream:
@@ -71,7 +80,7 @@ class File:
 
     def path_or_bytes(self) -> Path | bytes:
         """For libraries that open the file themselves."""
-        return self.head(-1) if self.gzipped or self._piped is not None else self.path
+        return self.whole() if self.gzipped or self._piped is not None else self.path
 
     @contextmanager
     def binary(self) -> Iterator[BinaryIO]:
@@ -92,7 +101,7 @@ class File:
                 stream = io.TextIOWrapper(binary, self.encoding, errors, newline="")
             except LookupError:
                 raise NososError(
-                    f"Unknown encoding {self.encoding!r}. Usual ones are utf-8, gb18030, utf-16 and cp1252."
+                    f"Unknown encoding {self.encoding!r}. Usual ones are utf-8, gb18030, big5 and cp1252."
                 ) from None
             if stream.read(1) != "\ufeff":
                 stream.seek(0)
@@ -103,11 +112,14 @@ class File:
         place = f" after row {rows_read:,}" if rows_read else ""
         if isinstance(error, UnicodeError):
             return NososError(
-                f"{self.name} is not valid {self.encoding}{place}. Give its encoding with --encoding, "
+                f"{self.name} is not valid {self.encoding}{place}. Give {flag('encoding')}, "
                 "such as gb18030 or cp1252, or save it as UTF-8."
             )
         if isinstance(error, OSError) and self._is_prose():
-            return NososError("FILE does not exist, and reads like a note. Check it, or use --note.")
+            return NososError(
+                "The file does not exist, and its name reads like a note. Check it, or give the note "
+                "with --note (in a list in Python)."
+            )
         if isinstance(error, OSError) and error.strerror:
             return NososError(f"Cannot read {self.name}: {error.strerror}. Check the path.")
         return NososError(f"{self.name} is cut off or damaged{place}. Copy or export it again.")
@@ -121,12 +133,13 @@ class File:
         return ", ".join([f"gzipped {kind}" if self.gzipped else kind, *details])
 
     def _sample(self) -> bytes:
-        """Bytes from where the file stops being plain ASCII: an English file's first ° may come late."""
+        """The first block that shows the encoding, and enough of what follows."""
+        block = b""
         with self.binary() as stream, suppress(EOFError):  # a cut is reported later, with its row
-            for block in islice(iter(lambda: stream.read(128), b""), 250_000):
-                if not block.isascii():
-                    return block + stream.read(_SAMPLE_BYTES) + stream.readline(_SAMPLE_BYTES)
-        return self.head(_SAMPLE_BYTES)
+            for block in islice(iter(lambda: stream.read(_BLOCK_BYTES), b""), _SAMPLED_BLOCKS):
+                if not is_plain_ascii(block):
+                    return block + stream.read(SAMPLE_BYTES) + stream.readline(SAMPLE_BYTES)
+        return block
 
     def _raw(self) -> BinaryIO:
         return self.path.open("rb") if self._piped is None else io.BytesIO(self._piped)

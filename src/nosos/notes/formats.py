@@ -1,7 +1,8 @@
 """Tell what a file or folder holds, and open it."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -12,13 +13,15 @@ from nosos.notes.frames import library_of
 from nosos.notes.header import count_known
 from nosos.notes.options import ReadArguments, ReadOptions
 from nosos.notes.records import mimic, omop
-from nosos.notes.records.export import Export, Schema
-from nosos.notes.records.fhir import Fhir, holds_fhir
+from nosos.notes.records.export import TABLE_SUFFIXES, Export, Schema
+from nosos.notes.records.fhir import Fhir
+from nosos.notes.records.fhir_files import holds_fhir
 from nosos.notes.source import Source
 from nosos.notes.tables import JSON_SUFFIXES, Table, holds_json, open_table
 from nosos.notes.tables.delimited import Delimited
 from nosos.notes.tables.frame import Frame
-from nosos.notes.text_files import TEXT_SUFFIXES, TextFile, TextFolder, files_under
+from nosos.notes.text_files import TEXT_SUFFIXES, TextFile, TextFolder, files_under, is_document
+from nosos.notes.unsupported import refuse_unsupported
 from nosos.runtime.errors import NososError
 
 FRAME_NAME = "the data frame"
@@ -59,15 +62,22 @@ def read_notes(path: str | os.PathLike[str] | Any, **arguments: Unpack[ReadArgum
 
 
 def _folder_table(folder: Path, options: ReadOptions) -> Table:
-    paths = files_under(folder)
-    json_files = (File(path, options.encoding) for path in paths if suffix_of(path) in JSON_SUFFIXES)
+    suffixes = {name: suffix_of(name) for name in files_under(folder)}
+
+    def having(wanted: Collection[str]) -> list[Path]:
+        return [folder / name for name, suffix in suffixes.items() if suffix in wanted]
+
+    json_files = (File(path, options.encoding) for path in having(JSON_SUFFIXES))
     if fhir_files := list(filter(holds_fhir, json_files)):
         return Fhir(str(folder), fhir_files, options)
-    export = Export(lambda: paths, options.encoding)
-    return _database(export.tables, export, options) or TextFolder(folder, paths, options)
+    export = Export(partial(list, having(TABLE_SUFFIXES)), options.encoding)
+    return _database(export.tables, export, options) or TextFolder(folder, suffixes, options)
 
 
 def _file_table(file: File, options: ReadOptions) -> Table:
+    refuse_unsupported(file.name, file.head())
+    if is_document(file):
+        return TextFile(file, options)
     if holds_json(file) and holds_fhir(file):
         return Fhir(file.name, [file], options)
     table = open_table(file, options)

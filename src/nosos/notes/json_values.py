@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from typing import Any, TextIO
 
 from nosos.notes.file import READ_ERRORS, File
+from nosos.notes.markup import MAX_MARKUP_BYTES
 from nosos.runtime.errors import NososError
+from nosos.runtime.limits import MAX_NOTE_CHARACTERS
 
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=lambda _: None, strict=False)
 _SPACE = re.compile(r"[\s\ufeff]*")
@@ -16,7 +18,7 @@ _CHUNK = 1 << 18
 def json_values(file: File) -> Iterator[Any]:
     """Each element of a top-level array, or else each top-level value."""
     with file.text() as stream:
-        cursor, count = _Cursor(stream), 0
+        cursor, count = _Cursor(file, stream), 0
         try:
             while cursor.peek():
                 for value in cursor.elements() if cursor.peek() == "[" else [cursor.value()]:
@@ -36,7 +38,8 @@ def json_values(file: File) -> Iterator[Any]:
 class _Cursor:
     """A place in a stream of which only the value being read is held."""
 
-    def __init__(self, stream: TextIO) -> None:
+    def __init__(self, file: File, stream: TextIO) -> None:
+        self._file = file
         self._stream, self._held, self._at, self._lines_dropped = stream, "", 0, 0
         self.failed_line = 0
 
@@ -59,6 +62,11 @@ class _Cursor:
                 failed_line = self._lines_dropped + error.lineno
                 # Only an error at the end of what is held can be mended by reading on.
                 cut = error.msg.startswith("Unterminated") or error.pos > len(self._held) - 16
+                if cut and len(self._held) - error.pos > MAX_MARKUP_BYTES:
+                    raise NososError(
+                        f"{self._file.name}, line {failed_line:,}: a quote is not closed, or a note is "
+                        f"over the limit of {MAX_NOTE_CHARACTERS:,} characters. Mend it, or split the note."
+                    ) from None
                 if not (cut and self._read_more()):
                     self.failed_line = failed_line
                     raise
@@ -76,6 +84,7 @@ class _Cursor:
         self._at += 1
 
     def _read_more(self) -> bool:
+        self._file.check_held(len(self._held) - self._at)
         more = self._stream.read(max(_CHUNK, len(self._held) - self._at))
         self._lines_dropped += self._held.count("\n", 0, self._at)
         self._held, self._at = self._held[self._at :] + more, 0

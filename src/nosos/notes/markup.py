@@ -10,7 +10,7 @@ from typing import Any
 from nosos.runtime.limits import MAX_NOTE_CHARACTERS
 
 WORD_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
-MAX_MARKUP_BYTES = 64 * MAX_NOTE_CHARACTERS  # a note's markup and pictures, unpacked
+MAX_MARKUP_BYTES = 32 * MAX_NOTE_CHARACTERS  # a note's markup and pictures, unpacked
 _RTF = re.compile(r"\s*\{\\rtf")
 # A tag that no note holds by chance, as it may hold "<b and c>".
 _HTML = re.compile(

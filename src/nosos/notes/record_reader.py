@@ -81,13 +81,14 @@ class RecordReader:
         texts = self._texts(cells, start)
         numbers = range(start + 1, start + len(texts) + 1)
         dates = None if columns.date is None else self._dates_of(columns.date, cells, start, report)
+        sites = [] if columns.site is None else map_distinct(identifier, cells[columns.site])
         return Records(
             texts,
             diagnoses=None if columns.label is None else self._diagnoses(columns.label, cells, start, report),
             ids=list(map(str, numbers)) if columns.id is None else identifiers(cells[columns.id]),
             patients=None if columns.patient is None else identifiers(cells[columns.patient]),
-            dates=dates,
-            sites=None if columns.site is None else map_distinct(identifier, cells[columns.site]),
+            dates=dates if dates and any(dates) else None,
+            sites=sites if any(sites) else None,
             fields={
                 name: [""] * len(texts) if column is None else field_values(header[column], cells[column])
                 for name, column in columns.fields.items()

@@ -15,6 +15,7 @@ from nosos.notes.tables.table import Cells
 
 Tables = dict[str, Table]  # the parts of one table, by file name
 NamedCells = dict[str, list[str]]
+TABLE_SUFFIXES = (".csv", ".tsv", ".parquet")
 DIAGNOSIS_COLUMNS = ("diagnosis", "other diagnoses")
 
 
@@ -40,7 +41,7 @@ class Export:
         paths = {path for path in self.paths() if re.search(schema.name, path.name.lower())}
         for path in sorted(paths):
             unpacked = path.suffix == ".gz" and path.with_suffix("") in paths
-            if not unpacked and suffix_of(path) in (".csv", ".tsv", ".parquet"):
+            if not unpacked and suffix_of(path.name) in TABLE_SUFFIXES:
                 table = read_table(path, schema.columns, self.encoding)
                 if schema.fits(table):
                     found[str(path)] = table

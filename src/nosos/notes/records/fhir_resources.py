@@ -1,45 +1,49 @@
 """FHIR R4 resources that are already parsed, and the text of the notes among them."""
 
-import base64
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from html.parser import HTMLParser
 from typing import Any
 
-from nosos.notes.file import encoding_of
+from nosos.notes.records.fhir_attachments import (
+    NOTE_TYPES,
+    REPEATED_REPORT,
+    Binaries,
+    UnreadableNote,
+    note_text,
+)
+from nosos.notes.records.fhir_types import Binary, Note, coerced
 
 Resource = dict[str, Any]
 
 
 def note_texts(resources: Iterable[Any], left_out: Counter[str] | None = None) -> list[str]:
-    """The text of each readable DocumentReference, inside bundles too. Nothing is ever fetched."""
+    """The text of each readable note, inside bundles too. Nothing is ever fetched."""
     left_out = Counter() if left_out is None else left_out
     return [text for _, _, text in documents(resources, left_out)]
 
 
 def documents(resources: Iterable[Any], left_out: Counter[str]) -> Iterator[tuple[Resource, str, str]]:
-    """Each readable DocumentReference, with its address in its bundle and its text."""
+    """Each readable note, documents before reports, with its address in its bundle and its text."""
+    by_type: dict[str, list[tuple[Resource, str]]] = {kind: [] for kind in (*NOTE_TYPES, "Binary")}
     for resource, address in unbundled(resources):
-        if resource.get("resourceType") != "DocumentReference":
-            continue
-        attachments = list(each(resource, "content", "attachment"))
-        if "entered-in-error" in (first(resource, "status"), first(resource, "docStatus")):
-            left_out["entered in error"] += 1
-        elif not any(first(attachment, "data") for attachment in attachments):
-            linked = any(first(attachment, "url") for attachment in attachments)
-            left_out["only a link to the text, which is never followed" if linked else "no text"] += 1
-        else:
-            try:
-                texts = _texts(attachments, "text/plain", "text/markdown", "")
-                texts = texts or list(map(_without_tags, _texts(attachments, "text/html")))
-            except (ValueError, LookupError, AssertionError):  # the last is how HTMLParser gives up
-                left_out["damaged, or not in its stated character set"] += 1
+        by_type.get(first(resource, "resourceType"), []).append((resource, address))
+    binaries = Binaries((coerced(resource, Binary), address) for resource, address in by_type["Binary"])
+    texts = set()
+    for kind in NOTE_TYPES:
+        for resource, address in by_type[kind]:
+            note = coerced(resource, Note)
+            if kind == "DiagnosticReport" and not note.presented_form:  # a panel of results, and no note
                 continue
-            if texts:
-                yield resource, address, "\n".join(texts)
+            try:
+                text = note_text(note, address, binaries)
+            except UnreadableNote as reason:
+                left_out[str(reason)] += 1
+                continue
+            if kind == "DiagnosticReport" and text in texts:
+                left_out[REPEATED_REPORT] += 1
             else:
-                left_out["not plain text or HTML"] += 1
+                texts.add(text)
+                yield resource, address, text
 
 
 def unbundled(resources: Iterable[Any], address: str = "") -> Iterator[tuple[Resource, str]]:
@@ -73,38 +77,3 @@ def first(node: Any, *path: str) -> str:
 
 def _first_text(values: Iterable[Any]) -> str:
     return next((value for value in values if isinstance(value, str)), "")
-
-
-def _texts(attachments: list[Any], *media_types: str) -> list[str]:
-    texts = []
-    for attachment in attachments:
-        media_type, _, parameters = first(attachment, "contentType").lower().partition(";")
-        if media_type.strip() in media_types and (data := first(attachment, "data")):
-            raw = base64.b64decode("".join(data.split()), validate=True)
-            charset = re.search(r'charset\s*=\s*"?([\w-]+)', parameters)
-            texts.append(raw.decode(charset[1] if charset else encoding_of(raw) or "ascii").lstrip("\ufeff"))
-    return list(dict.fromkeys(texts))
-
-
-class _VisibleText(HTMLParser):
-    def __init__(self) -> None:
-        super().__init__()
-        self.parts: list[str] = []
-
-    def handle_starttag(self, tag: str, attrs: object) -> None:
-        self.handle_endtag(tag)
-
-    def handle_endtag(self, tag: str) -> None:
-        if tag not in ("a", "b", "em", "font", "i", "span", "strong", "sub", "sup", "u"):
-            self.parts.append(" " if tag in ("td", "th") else "\n")
-
-    def handle_data(self, data: str) -> None:
-        if not self.cdata_elem:  # a script or a style sheet
-            self.parts.append(data)
-
-
-def _without_tags(html: str) -> str:
-    parser = _VisibleText()
-    parser.feed(html)
-    parser.close()
-    return "\n".join(filter(None, map(str.strip, "".join(parser.parts).splitlines())))

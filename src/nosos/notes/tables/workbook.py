@@ -8,6 +8,7 @@ from nosos.notes.file import File
 from nosos.notes.header import TOP_ROWS, count_known, header_position, tidy_header
 from nosos.notes.options import ReadOptions
 from nosos.notes.tables.table import Cells, Table, in_batches, without_filler
+from nosos.notes.tables.workbook_size import ZIP_ERRORS, check_workbook_size
 from nosos.runtime.errors import NososError
 
 if TYPE_CHECKING:
@@ -46,12 +47,14 @@ class Workbook(Table):
 def _visible_sheets(file: File) -> "dict[str, pl.DataFrame]":
     import fastexcel
 
+    content = file.whole()
     try:
+        check_workbook_size(file.name, content)
         # Given bytes, the library goes by what they hold and not by the file's suffix.
-        book = fastexcel.read_excel(file.head(-1))
+        book = fastexcel.read_excel(content)
         sheets = [book.load_sheet(name, header_row=None, dtypes="string") for name in book.sheet_names]
         shown = {s.name: s.to_polars().fill_null("") for s in sheets if s.visible == "visible" and s.height}
-    except fastexcel.FastExcelError:
+    except (fastexcel.FastExcelError, *ZIP_ERRORS):
         raise NososError(
             f"{file.name} is not a workbook, or is damaged or locked with a password. "
             "Unzip it if it is an archive, or save it again as .xlsx or CSV."
