@@ -117,3 +117,45 @@ def test_omop_dates_are_compared_as_dates_or_refused(tmp_path):
     assert label("2020/10/1", "2020/9/30") == "OMOP:22"
     with pytest.raises(NososError, match="year"):
         label("01/02/2020", "31/01/2020")
+
+
+@pytest.mark.parametrize(
+    ("files", "diagnoses", "age"),
+    [
+        (
+            {
+                "NOTEEVENTS.csv": "ROW_ID,SUBJECT_ID,HADM_ID,CHARTDATE,CATEGORY,DESCRIPTION,ISERROR,TEXT\n"
+                "1,5,7,2150-03-05,Discharge summary,Report,,cough\n",
+                "DIAGNOSES_ICD.csv": "HADM_ID,SEQ_NUM,ICD9_CODE\n7,10,3\n7,2,2\n7,1,1\n",
+                "PATIENTS.csv": "SUBJECT_ID,GENDER,DOB\n5,F,1850-01-01 00:00:00\n",
+            },
+            ("ICD9:1", "ICD9:2", "ICD9:3"),
+            "90",
+        ),
+        (
+            {
+                "discharge.csv": "note_id,subject_id,hadm_id,charttime,text\n1,5,7,2150-03-05 00:00:00,cough\n",
+                "diagnoses_icd.csv": "hadm_id,seq_num,icd_code,icd_version\n7,2,I10,10\n7,1,J45,10\n",
+                "d_icd_diagnoses.csv": "icd_code,icd_version,long_title\nJ45,10,Asthma; Mild\n",
+                "patients.csv": "subject_id,gender,anchor_age,anchor_year\n5,F,50,2148\n",
+            },
+            ("ICD10:J45 Asthma; Mild", "ICD10:I10"),
+            "52",
+        ),
+        (
+            OMOP
+            | {
+                "NOTE.csv": "note_id,person_id,note_date,note_text,visit_occurrence_id\n1,5,2150-03-05,a,50\n",
+                "PERSON.csv": "person_id,gender_concept_id,year_of_birth,month_of_birth\n5,8532,2149,9\n",
+            },
+            ("OMOP:22 Pneumonia, viral", "OMOP:11 Asthma"),
+            "0.5",
+        ),
+    ],
+)
+def test_all_diagnoses_with_the_date_age_and_sex(tmp_path, files, diagnoses, age):
+    records = read_notes(export(tmp_path, files), diagnoses="all", fields=["age", "sex"])
+    assert (records.diagnoses, records.dates) == ([diagnoses], ["2150-03-05"])
+    assert records.fields == {"age": [age], "sex": ["female"]}
+    source = open_notes(tmp_path)
+    assert source.read().diagnoses == [diagnoses[:1]] and "--diagnoses all" in source.remarks[0]

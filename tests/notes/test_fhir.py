@@ -160,3 +160,82 @@ def test_note_texts_of_parsed_resources():
     left_out = Counter()
     assert note_texts(resources, left_out) == ["咳嗽", "History\nNo fever & rash\ncough", "头痛一周"]
     assert left_out.total() == 2
+
+
+def test_all_diagnoses_with_the_date_site_age_and_sex(save):
+    patient = {"resourceType": "Patient", "id": "p1", "gender": "female", "birthDate": "1980-06-15"}
+    visit = ranked(("Condition/c2", 1)) | {
+        "period": {"start": "2020-06-14T23:00:00-05:00"},
+        "serviceProvider": {"display": "East"},
+    }
+    path = save(document("a"), patient, visit, condition("1", "Gout; left"), condition("2"), condition("2"))
+    records = read_notes(path, diagnoses="all", fields=["age", "sex"], where="site=east")
+    assert records.diagnoses == [("SNOMED:2", "SNOMED:1 Gout; left")]
+    assert (records.dates, records.fields) == (["2020-06-14"], {"age": ["39"], "sex": ["female"]})
+    source = open_notes(path)
+    assert source.read().diagnoses == [("SNOMED:2",)] and "--diagnoses all" in source.remarks[0]
+
+
+@pytest.mark.parametrize(
+    "social",
+    [
+        condition("160903007"),
+        condition("7", "Unemployed (finding)"),
+        condition("7", "Medication review due (situation)"),
+        condition("7", "Needs a ride", category=[{"coding": [{"code": "sdoh"}]}]),
+        condition("7") | {"code": {"coding": [{"system": ICD10, "code": "Z59.0"}]}},
+    ],
+)
+def test_a_social_finding_is_no_diagnosis(save, social):
+    source = open_notes(save(document("a"), social), labelled=True)
+    assert not source.read() and "social findings" in next(iter(source.left_out))
+    path = save(document("a"), social, condition("8", "Chronic low back pain (finding)"))
+    assert read_notes(path, diagnoses="all").diagnoses == [("SNOMED:8 Chronic low back pain (finding)",)]
+
+
+def test_a_report_is_a_note_unless_it_repeats_a_document(save):
+    def report(id, text):
+        form = [attachment(text)["attachment"]] if text else []
+        subject = {"reference": "Patient/p1"}
+        return {"resourceType": "DiagnosticReport", "id": id, "subject": subject, "presentedForm": form}
+
+    resources = [report("r", "note a"), report("s", "clear lungs"), report("panel", ""), document("a")]
+    assert read_notes(save(*resources)).texts == note_texts(resources) == ["note a", "clear lungs"]
+
+
+def test_a_binary_is_found_by_any_url_but_never_guessed():
+    def binary(text):
+        return {"resourceType": "Binary", "id": "b"} | attachment(text)["attachment"]
+
+    def linked(url):
+        return document("a", content=[{"attachment": {"url": url}}])
+
+    for url in ("Binary/b", "https://ehr.example/R4/Binary/b/_history/1", "urn:uuid:at-b"):
+        assert note_texts([bundle(linked(url), binary("cough"))]) == ["cough"]
+    assert note_texts([linked("Binary/b"), binary("cough"), binary("another patient")]) == []
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("layout", ["lines", "list", "pretty"])
+def test_resources_that_stray_from_the_specification(tmp_path, encoding, layout):
+    note = document(7, context={"encounter": {"reference": "Encounter/e1"}}, docStatus=None)
+    note["content"][0]["attachment"]["data"] = "bm90\r\nZSA3"
+    resources = [
+        dict(reversed(note.items())),
+        condition(1, category=None),
+        {"resourceType": "Claim", "id": []},
+    ]
+    text = {
+        "lines": "\r\n\r\n".join(map(json.dumps, resources)),
+        "list": json.dumps(resources),
+        "pretty": "\n".join(json.dumps(resource, indent=1) for resource in resources),
+    }[layout]
+    (tmp_path / "a.json").write_bytes(text.encode(encoding))
+    assert read_notes(tmp_path) == Records.of(["note 7"], ["SNOMED:1"], ids=["7"], patients=["p1"])
+
+
+def test_a_cut_off_line_is_named(tmp_path):
+    lines = map(json.dumps, [document("a"), condition("1"), condition("2")])
+    (tmp_path / "a.ndjson").write_text("\n".join(lines)[:-9])
+    with pytest.raises(NososError, match="line 3"):
+        read_notes(tmp_path)

@@ -301,7 +301,7 @@ def test_a_missing_or_changed_file(save, tmp_path):
 
 @pytest.mark.parametrize("kind", ["csv", "json"])
 def test_batches_keep_memory_flat(save, monkeypatch, kind):
-    monkeypatch.setattr(table, "BATCH_CHARACTERS", 50_000)
+    monkeypatch.setattr(table, "BATCH_CHARACTERS", 300_000)
     texts = [f"{number} " + "cough " * 1_000 for number in range(2_000)]
     notes = open_notes(save(json.dumps(texts) if kind == "json" else "\n".join(["text", *texts])))
     assert notes.read().texts == texts
@@ -309,7 +309,7 @@ def test_batches_keep_memory_flat(save, monkeypatch, kind):
     largest = max(sum(map(len, batch.texts)) for batch in notes)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert largest < 57_000 and peak < 3_000_000
+    assert largest < 450_000 and peak < 3_000_000
 
 
 def test_commonest_counts_spellings_of_one_disease_together(save):

@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
 
@@ -33,7 +32,7 @@ def without_times(cells: list[str]) -> list[str]:
 
 def needs_order(day: str) -> bool:
     """Whether the date is three numbers that do not start with a full year."""
-    return bool(_YEAR_UNCLEAR.fullmatch(_tidy(day)))
+    return not _ISO.fullmatch(day) and bool(_YEAR_UNCLEAR.fullmatch(_tidy(day)))
 
 
 def date_order(days: Iterable[str]) -> str:
@@ -70,12 +69,10 @@ def as_date(text: str) -> str:
 @lru_cache(1 << 15)
 def read_day(day: str, order: str | None) -> str | None:
     """ "" for a missing date, and None for one that cannot be read. A year or a month gives its first day."""
-    day = _tidy(day)
-    if is_missing(day) or not day.strip("0-/"):
-        return ""
-    with suppress(ValueError, OverflowError):
-        return _parsed(day, order).isoformat()
-    return None
+    try:
+        return (date.fromisoformat(day) if _ISO.fullmatch(day) else _parsed(_tidy(day), order)).isoformat()
+    except (ValueError, OverflowError):
+        return "" if is_missing(day) or not day.strip("0-/ ") else None
 
 
 def _tidy(day: str) -> str:

@@ -5,14 +5,18 @@ import json
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import lru_cache, partial
 from itertools import count, pairwise
 
-from nosos.notes.cells import ListCell, cell
+from nosos.notes.cells import ListCell, cell, map_distinct
 
 NO_SEPARATOR = "none"
 _SEPARATORS = r"[|｜;；\r\n]"
 _SPELLED_OUT = {"\\n": "\n", "\\t": "\t", "tab": "\t", ",": ",，", ";": ";；"}
 _BRACKETED = re.compile(r"[(（\[【](?!\d\d?[)）])[^(（\[【)）\]】|\n]*[)）\]】]")
+_NEEDS_CARE = re.compile(
+    r"\s*[\[(（①1]|[^｜;；\r\n]*+.", re.DOTALL
+)  # any other cell is simply split at its bars
 _CODED = re.compile(r"\s*(?:ICD-?\d+|SNOMED|OMOP):", re.IGNORECASE)
 
 
@@ -22,11 +26,20 @@ def split_diagnoses(text: str, separator: str | None = None) -> tuple[str, ...]:
         return distinct(text.items)
     if separator == NO_SEPARATOR:
         return distinct([text])
+    if not separator and not _NEEDS_CARE.match(text):
+        return distinct(text.split("|"))
     if (items := _written_list(text.strip())) is not None:
         return distinct(items)
     if separator:
         return distinct(_split(text, _pattern(separator)))
     return distinct(label for item in _numbered_items(text.strip()) for label in _split(item, _SEPARATORS))
+
+
+def split_column(cells: list[str], separator: str | None) -> list[tuple[str, ...]]:
+    split = partial(split_diagnoses, separator=separator)
+    if len(set(map(type, cells))) > 1:  # a list equals a string, which may split otherwise
+        return list(map(lru_cache(None, typed=True)(split), cells))
+    return map_distinct(split, cells)
 
 
 def distinct(labels: Iterable[str]) -> tuple[str, ...]:

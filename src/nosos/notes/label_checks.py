@@ -11,28 +11,22 @@ def shifted_row(labels: list[str], following: list[str] | None) -> int | None:
     Such a label occurs once. Either the true label has moved to the `following` column, or the label goes on
     from a sentence: it starts with a space and a small letter, as the others do not.
     """
-    counts = Counter(map(str.strip, labels))
-    once = {label for label, count in counts.items() if count == 1 and label}
-    if not once:
-        return None
-    suspects = [row for row, label in enumerate(labels) if label.strip() in once]
-    if following is not None:
-        moved = [
-            row
-            for row in suspects
-            if (next_cell := following[row].strip())
-            and next_cell in counts
-            and next_cell != labels[row].strip()
-        ]
-        # A column of second diagnoses, or of departments named like diseases, holds labels in other rows too.
-        holding = (
-            sum(next_cell in counts for next_cell in map(str.strip, following) if next_cell) if moved else 0
-        )
-        if moved and holding == len(moved) and 2 * holding < len(labels):
-            return moved[0]
-    spaced = [row for row in suspects if labels[row].startswith(" ") and _reads_on(labels[row])]
-    if spaced and not any(label.startswith(" ") for label in set(labels) if counts[label.strip()] > 1):
-        return spaced[0]
+    spellings = Counter(labels)
+    padded = [label for label in spellings if label != label.strip()]
+    counts = spellings.copy()
+    for label in padded:
+        counts[label.strip()] += counts.pop(label)
+    del counts[""]
+    if following and (holding := {cell for cell in set(following) if cell.strip() in counts}):
+        pairs = [(row, labels[row].strip(), cell) for row, cell in enumerate(following) if cell in holding]
+        # A column of departments that are named like diseases holds labels beside common labels too.
+        if 2 * len(pairs) < len(labels) and all(
+            counts[own] == 1 and own != cell.strip() for _, own, cell in pairs
+        ):
+            return pairs[0][0]
+    spaced = [label for label in padded if label.startswith(" ") and label.strip()]
+    if all(counts[label.strip()] == 1 for label in spaced):
+        return next((labels.index(label) for label in spaced if _reads_on(label)), None)
     return None
 
 

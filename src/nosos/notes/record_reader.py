@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
-from functools import cache, partial
 from itertools import chain
 
 from nosos.notes.batch import Records
@@ -12,7 +11,7 @@ from nosos.notes.column_names import FAMILY_HISTORY, plain
 from nosos.notes.columns import Columns
 from nosos.notes.conditions import Condition
 from nosos.notes.date_column import DateColumn
-from nosos.notes.diagnoses import NO_SEPARATOR, distinct, split_diagnoses
+from nosos.notes.diagnoses import NO_SEPARATOR, distinct, split_column, split_diagnoses
 from nosos.notes.fields import field_values, is_missing
 from nosos.notes.label_checks import MAX_LABEL_CHARACTERS, shifted_row
 from nosos.notes.markup import without_markup
@@ -129,13 +128,13 @@ class RecordReader:
         if self._options.diagnoses == "principal":
             return [labels[:1] for labels in diagnoses]
         further = [cells[column] for column in self.columns.further_labels]
-        if further and self._options.diagnoses == "all":
-            filled = (
-                map_distinct(lambda text: "" if is_missing(text) else text, column) for column in further
-            )
-            rows = zip(diagnoses, *(self._split(column, start, report) for column in filled), strict=True)
+        filled = {text for column in further for text in set(column) if not is_missing(text)}
+        if filled and self._options.diagnoses == "all":
+            further = [[text if text in filled else "" for text in column] for column in further]
+            rows = zip(diagnoses, *(self._split(column, start, report) for column in further), strict=True)
             return [distinct(chain.from_iterable(row)) for row in rows]
-        if unread := sum(not all(map(is_missing, row)) for row in zip(*further, strict=True) if any(row)):
+        if filled:
+            unread = len(diagnoses) - sum(map(filled.isdisjoint, zip(*further, strict=True)))
             report.remarks[f"Further diagnoses are read only with {flag('diagnoses', 'all')}"] += unread
         return diagnoses
 
@@ -146,18 +145,15 @@ class RecordReader:
             if joined := {text for text in set(cells) if type(text) is str and split_diagnoses(text)[1:]}:
                 remark = "A label that looks like several was kept whole. Pass lists, or give separator="
                 report.remarks[remark] += sum(text in joined for text in cells)
-        split = cache(partial(split_diagnoses, separator=separator))
-        diagnoses = [distinct(text.items) if type(text) is ListCell else split(text) for text in cells]
-        if overlong := {
-            labels for labels in set(diagnoses) if any(len(label) > MAX_LABEL_CHARACTERS for label in labels)
-        }:
-            row = next(row for row, labels in enumerate(diagnoses, start) if labels in overlong)
-            raise self._refusal(
-                row,
-                f"a diagnosis of over {MAX_LABEL_CHARACTERS} characters reads like a note. "
-                f"Check the row, {flag('label')} and {flag('separator')}",
-            )
-        return diagnoses
+        diagnoses = split_column(cells, separator)
+        if max(map(len, chain.from_iterable(diagnoses)), default=0) <= MAX_LABEL_CHARACTERS:
+            return diagnoses
+        lengths = (max(map(len, labels), default=0) for labels in diagnoses)
+        raise self._refusal(
+            next(row for row, length in enumerate(lengths, start) if length > MAX_LABEL_CHARACTERS),
+            f"a diagnosis of over {MAX_LABEL_CHARACTERS} characters reads like a note. "
+            f"Check the row, {flag('label')} and {flag('separator')}",
+        )
 
     def _dates_of(self, column: int, cells: Cells, start: int, report: Report) -> list[str] | None:
         """A column that nobody named stops no command: what cannot be read of it is left unused."""
@@ -192,6 +188,8 @@ class RecordReader:
         return [date or "" for date in dates]
 
     def _meeting_conditions(self, records: Records, cells: Cells, start: int, report: Report) -> Records:
+        if not self._conditions:
+            return records
         kept = [True] * len(records)
         for condition, column in self._conditions:
             if column in self._dates:

@@ -5,15 +5,19 @@ from abc import abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from itertools import compress
+from operator import itemgetter
 from pathlib import Path
 
-from nosos.notes.cells import identifiers
+from nosos.notes.cells import ListCell, identifiers
 from nosos.notes.file import suffix_of
+from nosos.notes.records.patients import Patient
 from nosos.notes.tables import Table, read_table
 from nosos.notes.tables.table import Cells
 
 Tables = dict[str, Table]  # the parts of one table, by file name
+Diagnoses = dict[str, tuple[str, ...]]  # by encounter: the principal one, or "", and then the others
 NamedCells = dict[str, list[str]]
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet")
 DIAGNOSIS_COLUMNS = ("diagnosis", "other diagnoses")
@@ -49,37 +53,64 @@ class Export:
 
 
 class JoinedNotes(Table):
-    """A database's note table, with further columns that are looked up in its other tables."""
+    """A database's note table, with the diagnoses, age and sex that its other tables give."""
 
     has_named_columns = has_fixed_columns = True
-    own_columns: tuple[str, ...]  # those of the note table that the join needs
+    # Columns of the note table:
+    encounter_column: str
+    patient_column: str
+    date_columns: tuple[str, str]  # either may be empty
+    status_columns: tuple[str, ...] = ()
 
-    def __init__(self, notes: Tables, joined_columns: Sequence[str]) -> None:
-        self._notes = notes
+    def __init__(self, notes: Tables, diagnoses: Diagnoses | None, patient_tables: Tables) -> None:
+        self._notes, self.diagnoses, self.patient_tables = notes, diagnoses or {}, patient_tables
         own = dict.fromkeys(name.lower() for table in notes.values() for name in table.header)
-        self._joined_columns = [name for name in joined_columns if name not in own]
+        joined = DIAGNOSIS_COLUMNS * (diagnoses is not None) + ("age", "sex") * bool(patient_tables)
+        self._joined_columns = [name for name in joined if name not in own]
         self.header = [*own, *self._joined_columns]
 
     def batches(self, columns: Sequence[int], left_out: Counter[str]) -> Iterator[Cells]:
         names = {column: self.header[column] for column in columns}
-        own = {*self.own_columns, *names.values()}.difference(self._joined_columns)
+        deciding = (self.encounter_column, *self.status_columns)
+        own = {*deciding, self.patient_column, *self.date_columns, *names.values()}.difference(
+            self._joined_columns
+        )
         for batch in named_batches(self._notes, sorted(own), left_out):
-            reasons = self.reasons_to_leave_out(batch)
-            left_out.update(filter(None, reasons))
-            kept = [not reason for reason in reasons]
-            batch = {name: list(compress(cells, kept)) for name, cells in batch.items()}
+            if any(reasons := list(map(self.reason_to_leave_out, *(batch[name] for name in deciding)))):
+                left_out.update(filter(None, reasons))
+                kept = [not reason for reason in reasons]
+                batch = {name: list(compress(cells, kept)) for name, cells in batch.items()}
             yield {
-                column: batch[name] if name in own else self.joined(name, batch)
+                column: batch[name] if name in own else self._joined(name, batch)
                 for column, name in names.items()
             }
 
     @abstractmethod
-    def reasons_to_leave_out(self, batch: NamedCells) -> list[str]:
-        """For each note, why it is not read, or ""."""
+    def reason_to_leave_out(self, encounter: str, *statuses: str) -> str:
+        """Empty for a note that is read."""
 
     @abstractmethod
-    def joined(self, name: str, batch: NamedCells) -> list[str]:
-        """One of the joined columns, for these notes."""
+    def read_patients(self) -> dict[str, Patient]: ...
+
+    @cached_property
+    def _patients(self) -> dict[str, Patient]:
+        return self.read_patients()
+
+    def _joined(self, name: str, batch: NamedCells) -> list[str]:
+        if name in DIAGNOSIS_COLUMNS:
+            pairs = map(diagnosis_cells, map(self.diagnoses.get, batch[self.encounter_column]))
+            return list(map(itemgetter(DIAGNOSIS_COLUMNS.index(name)), pairs))
+        patients = [self._patients.get(id, Patient()) for id in batch[self.patient_column]]
+        if name == "sex":
+            return [patient.sex for patient in patients]
+        return list(map(Patient.age_on, patients, map(max, *(batch[name] for name in self.date_columns))))
+
+
+@lru_cache(1 << 14)
+def diagnosis_cells(labels: tuple[str, ...] | None) -> tuple[ListCell, ListCell]:
+    """The cells of `DIAGNOSIS_COLUMNS`. They are lists, so a separator in a code's title splits nothing."""
+    distinct = list(dict.fromkeys(labels or ()))
+    return ListCell.of(distinct[:1]), ListCell.of(distinct[1:])
 
 
 def named_batches(tables: Tables, names: Sequence[str], left_out: Counter[str]) -> Iterator[NamedCells]:

@@ -2,12 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 
-from nosos.notes.cells import ListCell
 from nosos.notes.file import File
 from nosos.notes.options import ReadOptions
-from nosos.notes.records.export import DIAGNOSIS_COLUMNS
+from nosos.notes.records.export import DIAGNOSIS_COLUMNS, diagnosis_cells
 from nosos.notes.records.fhir_attachments import NOTE_TYPES, REPEATED_REPORT, UnreadableNote, note_text
 from nosos.notes.records.fhir_files import FhirFile
 from nosos.notes.records.fhir_index import INDEXED_TYPES, Index
@@ -70,7 +68,14 @@ class Fhir(Table):
                 left_out[_why_no_diagnosis(labels, encounters)] += 1
                 continue
             site = index.sites.get(encounters[0]) or note.custodian.display or note.custodian.reference
-            yield id, text, patient, _date(note) or index.starts.get(encounters[0], ""), site, *_cells(labels)
+            yield (
+                id,
+                text,
+                patient,
+                _date(note) or index.starts.get(encounters[0], ""),
+                site,
+                *diagnosis_cells(labels),
+            )
         if not number and not left_out:
             raise NososError(self._no_notes)
 
@@ -90,12 +95,6 @@ def _date(note: Note) -> str:
     """The day of the visit if the note gives it, or else the day on which it was written."""
     created = note.content[0].attachment.creation if note.content else ""
     return (note.context.period.start or note.effective_date_time or created or note.date or note.issued)[:10]
-
-
-@lru_cache(1 << 12)
-def _cells(labels: tuple[str, ...] | None) -> tuple[ListCell, ListCell]:
-    distinct = list(dict.fromkeys(labels or ()))
-    return ListCell.of(distinct[:1]), ListCell.of(distinct[1:])
 
 
 def _why_no_diagnosis(labels: tuple[str, ...] | None, encounters: list[str]) -> str:

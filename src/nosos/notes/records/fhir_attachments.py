@@ -59,7 +59,8 @@ class Binaries:
 def note_text(note: Note, address: str, binaries: Binaries) -> str:
     if note.status == "entered-in-error" or note.doc_status == "entered-in-error":
         raise UnreadableNote("entered in error")
-    best, texts = _OTHER, []
+    best = _OTHER
+    texts: list[tuple[bytes, str | None]] = []
     attachments = note.presented_form or [content.attachment for content in note.content]
     held = False
     for attachment in attachments:

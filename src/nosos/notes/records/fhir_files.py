@@ -1,7 +1,7 @@
 """The resources in files of FHIR JSON: bundles, lists, or one resource a line."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from itertools import chain
 from typing import Any, BinaryIO
 
@@ -57,12 +57,14 @@ class FhirFile:
             raise NososError(f"{self._file.name} is not valid JSON. Export it again.") from None
 
     def _unbundled(
-        self, values: list[Json], address: str, wanted: Collection[str]
+        self, values: Sequence[Json], address: str, wanted: Collection[str]
     ) -> Iterator[tuple[str, Any, str]]:
         for value in values:
             if found := _TYPE_FIRST.match(value):
                 kind = found[1].decode()
-            elif bytes(memoryview(value)[:1]) == b"[":
+            elif not (value := bytes(value).removeprefix(_BOM).strip()):
+                continue
+            elif value.startswith(b"["):
                 yield from self._unbundled(
                     msgspec.json.decode(value, type=list[msgspec.Raw]), address, wanted
                 )
@@ -77,7 +79,7 @@ class FhirFile:
                     if entry.resource:
                         yield from self._unbundled([entry.resource], entry.full_url, wanted)
 
-    def _values(self) -> Iterator[list[Json]]:
+    def _values(self) -> Iterator[Sequence[Json]]:
         """The top-level values, unparsed. Only a file of one value a line is read a block at a time."""
         file = self._file
         if not file.encoding.lower().replace("-", "").startswith("utf8"):
@@ -87,7 +89,7 @@ class FhirFile:
             lines = self._lines(stream)
             if _is_json(start := next(lines, b"").removeprefix(_BOM)):
                 for block in chain([start], lines):
-                    yield _VALUES.decode_lines(block)
+                    yield block.split(b"\n")
                 return
         yield _VALUES.decode_lines(file.whole().removeprefix(_BOM))
 
@@ -102,7 +104,7 @@ class FhirFile:
 
 def _is_json(line: bytes) -> bool:
     try:
-        return bool(_VALUES.decode_lines(line))
+        return len(_VALUES.decode_lines(line)) == 1
     except msgspec.DecodeError:
         return False
 

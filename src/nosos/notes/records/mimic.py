@@ -2,21 +2,12 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 
-from nosos.notes.cells import ListCell, identifier
+from nosos.notes.cells import identifier
 from nosos.notes.labels import coded_label
 from nosos.notes.options import ReadOptions
-from nosos.notes.records.export import (
-    DIAGNOSIS_COLUMNS,
-    Export,
-    JoinedNotes,
-    NamedCells,
-    Schema,
-    Tables,
-    file_names,
-    select,
-)
+from nosos.notes.records.export import Diagnoses, Export, JoinedNotes, Schema, Tables, file_names, select
 from nosos.notes.records.patients import Patient
 from nosos.runtime.errors import NososError
 
@@ -43,16 +34,8 @@ RELEASES = (
 
 
 class Mimic(JoinedNotes):
-    own_columns = (
-        "subject_id",
-        "hadm_id",
-        "category",
-        "description",
-        "iserror",
-        "note_type",
-        "chartdate",
-        "charttime",
-    )
+    encounter_column, patient_column, date_columns = "hadm_id", "subject_id", ("chartdate", "charttime")
+    status_columns = ("category", "description", "iserror", "note_type")
 
     def __init__(self, release: Release, notes: Tables, export: Export, options: ReadOptions) -> None:
         schema = Schema("diagnos", ("hadm_id", "seq_num", release.code))
@@ -62,48 +45,33 @@ class Mimic(JoinedNotes):
                 f"{next(iter(notes))} holds {release.name} notes, but no diagnoses_icd table was found. "
                 "Name a folder that holds both."
             )
-        self._labelled, self._patient_tables = options.labelled, export.tables(_PATIENTS)
-        self._primary, self._secondary = (
-            _diagnoses(diagnoses, release.code, export) if diagnoses else ({}, {})
-        )
+        self._labelled = options.labelled
         super().__init__(
-            notes, DIAGNOSIS_COLUMNS * bool(diagnoses) + ("age", "sex") * bool(self._patient_tables)
+            notes,
+            _diagnoses(diagnoses, release.code, export) if diagnoses else None,
+            export.tables(_PATIENTS),
         )
         self.description = f"{release.name}; text: discharge summaries in {file_names(notes)}"
         if diagnoses:
             self.description += f"; label: {file_names(diagnoses)}"
 
-    def reasons_to_leave_out(self, batch: NamedCells) -> list[str]:
-        names = ("hadm_id", "category", "description", "iserror", "note_type")
-        return list(map(self._reason, *(batch[name] for name in names)))
-
-    def joined(self, name: str, batch: NamedCells) -> list[str]:
-        if name == "diagnosis":
-            return [ListCell.of([self._primary.get(admission, "")]) for admission in batch["hadm_id"]]
-        if name == "other diagnoses":
-            return [ListCell.of(self._secondary.get(admission, ())) for admission in batch["hadm_id"]]
-        patients = [self._patients.get(id, Patient()) for id in batch["subject_id"]]
-        if name == "sex":
-            return [patient.sex for patient in patients]
-        return list(map(Patient.age_on, patients, map(max, batch["chartdate"], batch["charttime"])))
-
-    def _reason(self, admission: str, category: str, part: str, error: str, kind: str) -> str:
+    def reason_to_leave_out(self, encounter: str, *statuses: str) -> str:
+        category, part, error, kind = statuses
         if category.strip().lower() not in ("discharge summary", "") or kind not in ("DS", "AD", ""):
             return "not a discharge summary"
         if error and identifier(error) not in ("", "0"):
             return "entered in error"
         if part.strip().lower() == "addendum" or kind == "AD":
             return "an addendum, which has no admission sections"
-        if self._labelled and admission not in self._primary:
+        if self._labelled and not self.diagnoses.get(encounter, [""])[0]:
             return "no primary diagnosis for the admission"
         return ""
 
-    @cached_property
-    def _patients(self) -> dict[str, Patient]:
+    def read_patients(self) -> dict[str, Patient]:
         """MIMIC-III gives a date of birth, and MIMIC-IV the age in one year."""
         patients = {}
         for id, sex, born, age, year in select(
-            self._patient_tables, *_PATIENTS.columns, "dob", "anchor_age", "anchor_year"
+            self.patient_tables, *_PATIENTS.columns, "dob", "anchor_age", "anchor_year"
         ):
             if (age := identifier(age)).isdecimal() and (year := identifier(year)).isdecimal():
                 born = str(int(year) - int(age))
@@ -111,10 +79,7 @@ class Mimic(JoinedNotes):
         return patients
 
 
-def _diagnoses(
-    tables: Tables, code_column: str, export: Export
-) -> tuple[dict[str, str], dict[str, list[str]]]:
-    """By admission: the primary diagnosis, and the others in their order."""
+def _diagnoses(tables: Tables, code_column: str, export: Export) -> Diagnoses:
     dictionary = export.tables(Schema("diagnos", (code_column, "long_title")))
     titles = {
         (identifier(version) or "9", code.strip()): title
@@ -127,7 +92,7 @@ def _diagnoses(
         return coded_label(f"ICD{version}", code, titles.get((version, code), "")) if identifier(code) else ""
 
     rank_of = cache(lambda rank: int(rank) if (rank := identifier(rank)).isdecimal() else 1_000)
-    primary = {}
+    primary: dict[str, str] = {}
     ranked = defaultdict(list)
     for admission, rank, version, code in select(tables, "hadm_id", "seq_num", "icd_version", code_column):
         if admission and (label := label_of(version, code)):
@@ -135,4 +100,7 @@ def _diagnoses(
                 primary[admission] = label
             else:
                 ranked[admission].append((rank_of(rank), label))
-    return primary, {admission: [label for _, label in sorted(own)] for admission, own in ranked.items()}
+    diagnoses: Diagnoses = {admission: (label,) for admission, label in primary.items()}
+    for admission, others in ranked.items():
+        diagnoses[admission] = (primary.get(admission, ""), *(label for _, label in sorted(others)))
+    return diagnoses

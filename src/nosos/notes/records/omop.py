@@ -1,22 +1,13 @@
 """The OMOP common data model: each NOTE with the conditions of its visit."""
 
 from collections import defaultdict
-from functools import cached_property
+from functools import lru_cache
 from typing import NamedTuple
 
-from nosos.notes.cells import ListCell, identifier
+from nosos.notes.cells import identifier
 from nosos.notes.labels import coded_label
 from nosos.notes.options import ReadOptions
-from nosos.notes.records.export import (
-    DIAGNOSIS_COLUMNS,
-    Export,
-    JoinedNotes,
-    NamedCells,
-    Schema,
-    Tables,
-    file_names,
-    select,
-)
+from nosos.notes.records.export import Diagnoses, Export, JoinedNotes, Schema, Tables, file_names, select
 from nosos.notes.records.patients import Patient, date_parts
 from nosos.notes.tables.delimited import Delimited
 from nosos.runtime.errors import NososError
@@ -48,7 +39,8 @@ class _Condition(NamedTuple):
 
 
 class Omop(JoinedNotes):
-    own_columns = ("person_id", "visit_occurrence_id", "note_date", "note_datetime")
+    encounter_column, patient_column = "visit_occurrence_id", "person_id"
+    date_columns = ("note_date", "note_datetime")
 
     def __init__(self, notes: Tables, export: Export, options: ReadOptions) -> None:
         conditions = {} if options.labelled is False else export.tables(_CONDITIONS)
@@ -57,60 +49,48 @@ class Omop(JoinedNotes):
                 f"{next(iter(notes))} holds OMOP notes, but no CONDITION_OCCURRENCE table was found. "
                 "Name a folder that holds both."
             )
-        self._labelled, self._person_tables = options.labelled, export.tables(_PERSONS)
-        self._diagnoses = _diagnoses(conditions, export) if conditions else {}
+        self._labelled = options.labelled
         super().__init__(
-            notes, DIAGNOSIS_COLUMNS * bool(conditions) + ("age", "sex") * bool(self._person_tables)
+            notes, _diagnoses(conditions, export) if conditions else None, export.tables(_PERSONS)
         )
         self.description = f"OMOP; text: {file_names(notes)}"
         if conditions:
             self.description += f"; label: the visit's conditions in {file_names(conditions)}"
 
-    def reasons_to_leave_out(self, batch: NamedCells) -> list[str]:
-        return list(map(self._reason, batch["visit_occurrence_id"]))
-
-    def joined(self, name: str, batch: NamedCells) -> list[str]:
-        if name in DIAGNOSIS_COLUMNS:
-            part = slice(1) if name == "diagnosis" else slice(1, None)
-            return [
-                ListCell.of(self._diagnoses.get(visit, [])[part]) for visit in batch["visit_occurrence_id"]
-            ]
-        patients = [self._patients.get(id, Patient()) for id in batch["person_id"]]
-        if name == "sex":
-            return [patient.sex for patient in patients]
-        return list(map(Patient.age_on, patients, map(max, batch["note_date"], batch["note_datetime"])))
-
-    def _reason(self, visit: str) -> str:
-        if not self._labelled or visit in self._diagnoses:
+    def reason_to_leave_out(self, encounter: str, *statuses: str) -> str:
+        if not self._labelled or encounter in self.diagnoses:
             return ""
-        return "no condition for the visit" if visit else "not tied to a visit"
+        return "no condition for the visit" if encounter else "not tied to a visit"
 
-    @cached_property
-    def _patients(self) -> dict[str, Patient]:
-        rows = select(self._person_tables, *_PERSONS.columns, "month_of_birth", "day_of_birth")
+    def read_patients(self) -> dict[str, Patient]:
+        rows = select(self.patient_tables, *_PERSONS.columns, "month_of_birth", "day_of_birth")
         return {id: Patient(_SEXES.get(sex, ""), "-".join(map(identifier, born))) for id, sex, *born in rows}
 
 
-def _diagnoses(tables: Tables, export: Export) -> dict[str, list[str]]:
-    """Each visit's labels, the main one first."""
+def _diagnoses(tables: Tables, export: Export) -> Diagnoses:
     names = ("source_value", "status_concept_id", "type_concept_id", "start_date")
     rows = select(tables, *_CONDITIONS.columns, *(f"condition_{name}" for name in names))
+    condition_of = lru_cache(1 << 16)(_condition)  # many visits share each
     visits = defaultdict(list)
     for concept, visit, source_value, status, kind, date in rows:
-        concept = "" if concept == "0" else concept  # 0 stands for a code that was not mapped
-        if visit not in ("", "0") and (concept or identifier(source_value)):
-            rank = min(_RANKS.get(status, _UNMARKED), _RANKS.get(kind, _UNMARKED))
-            if rank == _UNMARKED and (status in _SECONDARY or kind in _SECONDARY):
-                rank += 1
-            visits[visit].append(_Condition(rank, date, concept, source_value.strip()))
+        if visit not in ("", "0") and (condition := condition_of(concept, source_value, status, kind, date)):
+            visits[visit].append(condition)
     titles = _titles({condition.concept for own in visits.values() for condition in own}, export)
-    labels = {concept: coded_label("OMOP", concept, title) for concept, title in titles.items()}
+    labels = {concept: coded_label("OMOP", concept, title) for concept, title in titles.items() if concept}
     return {
-        visit: list(
-            dict.fromkeys(labels[one.concept] if one.concept else one.source_value for one in _in_order(own))
-        )
+        visit: tuple([labels.get(one.concept, one.source_value) for one in _in_order(own)])
         for visit, own in visits.items()
     }
+
+
+def _condition(concept: str, source_value: str, status: str, kind: str, date: str) -> _Condition | None:
+    concept = "" if concept == "0" else concept  # 0 stands for a code that was not mapped
+    rank = min(_RANKS.get(status, _UNMARKED), _RANKS.get(kind, _UNMARKED))
+    if rank == _UNMARKED and (status in _SECONDARY or kind in _SECONDARY):
+        rank += 1
+    return (
+        _Condition(rank, date, concept, source_value.strip()) if concept or identifier(source_value) else None
+    )
 
 
 def _in_order(conditions: list[_Condition]) -> list[_Condition]:

@@ -10,7 +10,7 @@ from typing import TextIO
 from nosos.notes.file import READ_ERRORS, File
 from nosos.notes.header import TOP_ROWS, count_known, header_position, tidy_header
 from nosos.notes.options import ReadOptions
-from nosos.notes.tables.table import Cells, Table, in_batches, without_filler
+from nosos.notes.tables.table import ROWS_A_STEP, Cells, Table, chunks_in_batches, in_batches, without_filler
 from nosos.runtime.errors import NososError
 from nosos.runtime.limits import MAX_NOTE_CHARACTERS
 
@@ -45,55 +45,88 @@ class Delimited(Table):
         self._is_vocabulary = self._delimiter == "\t" and not self._file.text_head().startswith('"')
 
     def batches(self, columns: Sequence[int], left_out: Counter[str]) -> Iterator[Cells]:
-        return in_batches(without_filler(self._checked_rows(), self.header, left_out), columns)
+        if sum(map(bool, self.header)) == 1:  # where the meaning of a blank line depends on what follows
+            return in_batches(
+                without_filler(chain.from_iterable(self._chunks()), self.header, left_out), columns
+            )
+        return chunks_in_batches((self._without_filler(chunk, left_out) for chunk in self._chunks()), columns)
 
     def locate(self, place: int) -> str:
         numbers = count(self._position + 2)
-        rows = (row for row, _ in zip(self._checked_rows(), numbers, strict=False))
+        rows = (row for row, _ in zip(chain.from_iterable(self._chunks()), numbers, strict=False))
         next(islice(without_filler(rows, self.header, Counter()), place, None))
         return f"row {next(numbers) - 1:,}"
 
-    def _checked_rows(self) -> Iterator[list[str]]:
-        width, number = len(self.header), self._position + 1
+    def _without_filler(self, rows: list[list[str]], left_out: Counter[str]) -> list[list[str]]:
+        width, last = len(self.header), self.header[-1]
+        if [row for row in rows if len(row) < width or row[width - 1] == last or not row[0].strip()]:
+            return list(without_filler(rows, self.header, left_out))
+        return rows
+
+    def _chunks(self) -> Iterator[list[list[str]]]:
+        """The rows under the header, about a block of the file at a time."""
+        number = self._position + 1  # of the last row before the chunk
+        chunk: list[list[str]] = []
         with self._file.text() as stream:
+            blocks = _Blocks(stream, rows_read=lambda: number + len(chunk))
+            lines = chain.from_iterable(blocks)
+            rows = csv.reader(
+                lines,
+                delimiter=self._delimiter,
+                skipinitialspace=self._spaced,
+                quoting=csv.QUOTE_NONE if self._is_vocabulary else csv.QUOTE_MINIMAL,
+                strict=True,
+            )
             try:
-                lines = chain.from_iterable(_blocks_of_lines(stream, lambda: number))
                 for _ in islice(_lenient_rows(lines, self._delimiter, self._spaced), number):
                     pass
-                for row in csv.reader(
-                    lines,
-                    delimiter=self._delimiter,
-                    skipinitialspace=self._spaced,
-                    quoting=csv.QUOTE_NONE if self._is_vocabulary else csv.QUOTE_MINIMAL,
-                    strict=True,
-                ):
-                    number += 1
-                    if len(row) > width and any(map(str.strip, row[width:])) and not self._is_vocabulary:
-                        raise NososError(
-                            f"{self._file.name}, row {number:,}: {len(row)} fields under a header of {width}."
-                            f" Put double quotes around any value that holds {self._delimiter!r}."
-                        )
-                    yield row
+                for row in rows:
+                    chunk, block = [row], blocks.count
+                    while blocks.count == block and not blocks.ended:
+                        chunk += islice(rows, ROWS_A_STEP)
+                    self._check_widths(chunk, number)
+                    yield chunk
+                    number, chunk = number + len(chunk), []
             except csv.Error as error:
+                self._check_widths(chunk, number)
                 cause = "a quote is not closed, or text follows a closing quote"
                 if "field limit" in str(error):
                     cause = f"a quote is not closed, or a note is over {MAX_NOTE_CHARACTERS:,} characters"
                 raise NososError(
-                    f"{self._file.name}, row {number + 1:,}: {cause}. "
+                    f"{self._file.name}, row {number + len(chunk) + 1:,}: {cause}. "
                     'Mend the row; inside a quoted value, a quote is written "".'
                 ) from None
             except READ_ERRORS as error:
-                raise self._file.unreadable(error, number) from None
+                raise self._file.unreadable(error, number + len(chunk)) from None
+
+    def _check_widths(self, rows: list[list[str]], before: int) -> None:
+        width = len(self.header)
+        if max(map(len, rows), default=0) <= width or self._is_vocabulary:
+            return
+        for number, row in enumerate(rows, before + 1):
+            if any(map(str.strip, row[width:])):
+                raise NososError(
+                    f"{self._file.name}, row {number:,}: {len(row)} fields under a header of {width}. "
+                    f"Put double quotes around any value that holds {self._delimiter!r}."
+                ) from None
 
 
-def _blocks_of_lines(stream: TextIO, rows_read: Callable[[], int]) -> Iterator[TextIO]:
-    """The csv module would hold a line of any length, so the lines reach it in blocks that are measured."""
-    row, held = -1, 0
-    while block := stream.read(_BLOCK_CHARACTERS) + stream.readline(_MAX_ROW_CHARACTERS):
-        row, held = rows_read(), len(block) + (held if rows_read() == row else 0)
-        if held >= _MAX_ROW_CHARACTERS:
-            raise csv.Error("field limit")
-        yield io.StringIO(block, newline="")
+class _Blocks:
+    """A stream's lines in blocks that are measured, since the csv module would hold a row of any length."""
+
+    def __init__(self, stream: TextIO, rows_read: Callable[[], int]) -> None:
+        self._stream, self._rows_read = stream, rows_read
+        self.count, self.ended = 0, False
+
+    def __iter__(self) -> Iterator[TextIO]:
+        row, held = -1, 0
+        while block := self._stream.read(_BLOCK_CHARACTERS) + self._stream.readline(_MAX_ROW_CHARACTERS):
+            row, held = self._rows_read(), len(block) + (held if self._rows_read() == row else 0)
+            if held >= _MAX_ROW_CHARACTERS:
+                raise csv.Error("field limit")
+            self.count += 1
+            yield io.StringIO(block, newline="")
+        self.ended = True
 
 
 def _lenient_rows(lines: Iterable[str], delimiter: str, spaced: bool) -> Iterator[list[str]]:

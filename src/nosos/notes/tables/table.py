@@ -4,9 +4,10 @@ import re
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from operator import itemgetter
+from itertools import islice
 
 BATCH_CHARACTERS = 2_000_000
+ROWS_A_STEP = 16  # read at once, before their size is known
 _ROW_COST = 16  # counted for each row, so that a batch of empty notes is bounded too
 # What SQL clients, DOS and Markdown write under a table.
 _FOOTER = re.compile(r"\(\d+ rows?( affected)?\)|\x1a|```")
@@ -38,21 +39,29 @@ class Table(ABC):
 
 def in_batches(rows: Iterable[Sequence[str]], columns: Iterable[int]) -> Iterator[Cells]:
     """These columns of the rows."""
-    getters = {column: itemgetter(column) for column in columns}
-    batch: list[Sequence[str]] = []
+    rows = iter(rows)
+    return chunks_in_batches(iter(lambda: list(islice(rows, ROWS_A_STEP)), []), columns)
+
+
+def chunks_in_batches(chunks: Iterable[Sequence[Sequence[str]]], columns: Iterable[int]) -> Iterator[Cells]:
+    """The same for rows that come in lists, which spares a step of Python for each row."""
+    batch: Cells = {column: [] for column in columns}
     size = 0
-    for row in rows:
-        batch.append(row)
-        size += len("".join(row)) + _ROW_COST
+    for chunk in chunks:
+        for column, cells in batch.items():
+            added = [row[column] for row in chunk]
+            cells += added
+            size += sum(map(len, added))
+        size += _ROW_COST * len(chunk)
         if size >= BATCH_CHARACTERS:
-            yield {column: list(map(getter, batch)) for column, getter in getters.items()}
-            batch, size = [], 0
-    if batch:
-        yield {column: list(map(getter, batch)) for column, getter in getters.items()}
+            yield batch
+            batch, size = {column: [] for column in batch}, 0
+    if size:
+        yield batch
 
 
 def without_filler(
-    rows: Iterator[list[str]], header: list[str], left_out: Counter[str]
+    rows: Iterable[list[str]], header: list[str], left_out: Counter[str]
 ) -> Iterator[list[str]]:
     """Drop blank rows and repeats of the header. In a table of one column, a blank row is an empty note."""
     width = len(header)
