@@ -134,7 +134,7 @@ def test_omop_dates_are_compared_as_dates_or_refused(tmp_path):
         ),
         (
             {
-                "discharge.csv": "note_id,subject_id,hadm_id,charttime,text\n1,5,7,2150-03-05 00:00:00,cough\n",
+                "discharge.csv": "note_id,subject_id,hadm_id,charttime,text\n1,5,7,2150-03-05 09:00,a\n",
                 "diagnoses_icd.csv": "hadm_id,seq_num,icd_code,icd_version\n7,2,I10,10\n7,1,J45,10\n",
                 "d_icd_diagnoses.csv": "icd_code,icd_version,long_title\nJ45,10,Asthma; Mild\n",
                 "patients.csv": "subject_id,gender,anchor_age,anchor_year\n5,F,50,2148\n",
@@ -145,7 +145,8 @@ def test_omop_dates_are_compared_as_dates_or_refused(tmp_path):
         (
             OMOP
             | {
-                "NOTE.csv": "note_id,person_id,note_date,note_text,visit_occurrence_id\n1,5,2150-03-05,a,50\n",
+                "NOTE.csv": "note_id,person_id,note_date,note_text,visit_occurrence_id\n"
+                "1,5,2150-03-05,a,50\n",
                 "PERSON.csv": "person_id,gender_concept_id,year_of_birth,month_of_birth\n5,8532,2149,9\n",
             },
             ("OMOP:22 Pneumonia, viral", "OMOP:11 Asthma"),

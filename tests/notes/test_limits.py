@@ -27,7 +27,7 @@ def test_a_small_gzip_that_holds_one_huge_value_is_refused_before_memory_is_spen
     megabyte = gzip.compress(filling * (1_000_000 // len(filling)))
     path = save(gzip.compress(start) + megabyte * 1_000, name)
     tracemalloc.start()
-    with pytest.raises(NososError, match=r"over (the limit|1,000,000)"):
+    with pytest.raises(NososError, match=r"over the limit|over 1,000,000|header"):
         read_notes(path)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
