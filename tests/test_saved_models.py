@@ -101,3 +101,20 @@ def test_a_changed_label_in_its_header_is_noticed(model, tmp_path):
     (tmp_path / "damaged.nosos").write_bytes(content.replace(b': \\"zoster', b': \\"Xoster', 1))
     with pytest.raises(nosos.NososError, match="damaged"):
         nosos.load(tmp_path / "damaged.nosos")
+
+
+def test_it_merges_with_a_new_model_and_both_forget_exactly(tmp_path):
+    """The notes are of kinds that the rules of format 1 read otherwise than today's."""
+    texts, labels = ["Wheeze: N  Rash: Y", "-fever, +rash. DX ZOSTER", "?gout, hot toe"], ["zoster"] * 3
+    (file := tmp_path / "m.nosos").write_bytes(
+        lzma.decompress((FIXTURES / "format-1/closed-form.nosos.xz").read_bytes())
+    )
+    old, new, later = nosos.load(file), nosos.Model(), [f"{text} Seen today." for text in texts]
+    expected = old.probabilities(["burning rash with blisters"])
+    old.learn(texts, labels)
+    new.learn(later, labels)
+    nosos.merge([old, new]).save(file)
+    merged = nosos.load(file)
+    assert old.info()["older_rules"] and not merged.info()["older_rules"]
+    merged.forget(texts + later, labels * 2)
+    np.testing.assert_allclose(merged.probabilities(["burning rash with blisters"]), expected, atol=1e-6)

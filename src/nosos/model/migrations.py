@@ -37,7 +37,9 @@ def _from_format_1(old: State) -> State:
     if "learner" in parts and old.facts["method"] == "closed-form":
         parts["learner"] = migration.from_format_1(parts["learner"])
     labels = State({"spellings": spellings, "renamed": {}, "level": None})
-    state = State.of(**parts, labels=labels, history=_history(old.part("ledger"), list(spellings)))
+    state = State.of(
+        **parts, labels=labels, other_rules=State(), history=_history(old.part("ledger"), list(spellings))
+    )
     facts = {name: old.facts[name] for name in ("method", "settings", "calibration")}
     # Cells were never split, so a model that has learned such a label goes on reading its files that way.
     unsplit = any(mark in label for label in spellings.values() for mark in "|;；\n")

@@ -19,7 +19,8 @@ from nosos.model.settings import parse_settings
 from nosos.model.summary import summary
 from nosos.model.training.calibrating import calibrate
 from nosos.model.training.forgetting import Forgotten, forget, forget_disease
-from nosos.model.training.learning import Lesson, learn
+from nosos.model.training.learning import learn
+from nosos.model.training.lesson import Lesson
 from nosos.model.training.relabelling import relabel
 from nosos.model.training.snapshot import Snapshot, with_codes
 from nosos.notes.sections import Sections

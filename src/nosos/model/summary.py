@@ -25,7 +25,7 @@ def summary(model: Snapshot) -> dict[str, Any]:
         "level": model.labels.level,
         "relabelled": model.labels.renamed,
         "forgotten_for_good": len(model.history.withdrawn),
-        "older_rules": model.reader.reads_by_older_rules or model.sections.reads_by_older_rules,
+        "older_rules": model.rules.are_older,
         "calibration": model.calibration and model.calibration.summary(),
     }
 

@@ -19,7 +19,7 @@ from nosos.runtime.arrays import Array, State, as_tensor, from_tensor
 
 IDENTIFIERS = ("id", "patient", "date")
 LONG_BYTES = 80  # two patients seldom have so long a note in common
-_DIGESTS = ("text", *IDENTIFIERS, "labels", "source")
+_DIGESTS = ("text", *IDENTIFIERS, "labels", "source", "rules")
 _COLUMNS = (*_DIGESTS, "salted", "fields")
 
 
@@ -33,6 +33,7 @@ class Fingerprints:
     date: Array
     labels: Array  # of its diagnoses, in any order
     source: Array  # the number of the file, or the call, that brought it
+    rules: Array  # the digest of the `Rules` that read it, if they are not the model's own
     salted: Array  # whether `text` is a digest of the disease and the text together: see `salted_digests`
     fields: Array  # encrypted bytes
     diagnoses: dict[int, tuple[str, ...]]  # what each digest in `labels` stands for

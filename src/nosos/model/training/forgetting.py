@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from nosos.model.training.fingerprints import Fingerprints
 from nosos.model.training.identity import named_records
 from nosos.model.training.pairing import UNPAIRED
 from nosos.model.training.preprocessing import ONLY_ANSWERS, Selection
+from nosos.model.training.rules import Rules
 from nosos.model.training.salted import unsalted
 from nosos.model.training.snapshot import Snapshot
 from nosos.notes import Records
@@ -68,12 +70,19 @@ def forget_disease(snapshot: Snapshot, label: str) -> Snapshot:
 
 def subtracted(snapshot: Snapshot, removals: Sequence[Selection], pool: Local) -> Method:
     """The snapshot's learner, less the sums of these records as they were learned."""
-    learner = snapshot.learner
-    assert isinstance(learner, Additive)
-    if removals := [removal for removal in removals if removal.chosen.any()]:
-        gone, _ = pool.learned(learner.blank(), removals)
-        return learner.minus(gone) if gone.diseases else learner
-    return learner
+    learner = cast(Additive, snapshot.learner)
+    for digest, rules in {0: snapshot.rules, **snapshot.other_rules}.items():
+        if own := [part for removal in removals if (part := _read_by(digest, rules, removal)).chosen.any()]:
+            gone, _ = pool.learned(type(snapshot.learner)(snapshot.settings, rules.reader), own)
+            learner = learner.minus(gone) if gone.diseases else learner
+    return cast(Method, learner)
+
+
+def _read_by(digest: int, rules: Rules, removal: Selection) -> Selection:
+    assert removal.held is not None
+    own, chosen = removal.held.rules == np.uint64(digest), removal.chosen.copy()
+    chosen[removal.chosen] = own
+    return Selection(removal.batches, chosen, rules.sections, removal.held[own])
 
 
 def _find(

@@ -41,7 +41,8 @@ def merge(models: Iterable[Snapshot], names: Sequence[str] | None = None) -> Sna
                 _check_apart(name, model.history, other_name, other.history)
             kept.append((name, model))
     check_disease_count(len({disease for _, model in kept for disease in model.learner.diseases}))
-    merged = reduce(_added, (model for _, model in kept))
+    newest = min((model for _, model in kept), key=lambda model: model.rules.are_older)
+    merged = reduce(_added, (_reading_as(newest, model) for _, model in kept))
     history = merged.history.withdrawing(*(model.history.withdrawn for model in models))
     return replace(merged, history=history, calibration=None)
 
@@ -51,7 +52,25 @@ def _added(first: Snapshot, second: Snapshot) -> Snapshot:
     merged = first.changed(
         first.learner.plus(second.learner), first.history + second.history, second.labels.spellings
     )
-    return merged.remembering(second.reading)
+    return replace(merged, other_rules=first.other_rules | second.other_rules).remembering(second.reading)
+
+
+def _reading_as(newest: Snapshot, model: Snapshot) -> Snapshot:
+    """The model with the newest one's rules. Its records remember their own, to be forgotten by them."""
+    rules, own, records = newest.rules, model.rules, model.history.records
+    if rules.digest == own.digest:
+        return model
+    digests = np.where(records.rules == 0, np.uint64(own.digest), records.rules)
+    assert isinstance(newest.learner, Additive)
+    return replace(
+        model,
+        sections=rules.sections,
+        reader=rules.reader,
+        learner=newest.learner.blank().plus(model.learner),
+        history=model.history.changed(records=replace(records, rules=digests)),
+        reading={name: value for name, value in model.reading.items() if name != "markup"},
+        other_rules=model.other_rules | {own.digest: own},
+    )
 
 
 def _shared_labels(models: Sequence[Snapshot]) -> Labels:
@@ -93,9 +112,8 @@ def _check_alike(first_name: str, first: Snapshot, name: str, model: Snapshot) -
     differences = [f"{key} ({ours[key]} and {theirs[key]})" for key in ours if ours[key] != theirs[key]]
     if (first.labels.codes, first.labels.level) != (model.labels.codes, model.labels.level):
         differences.append("their code table or level")
-    lists = [(own.reader.digest, own.sections.state().facts["headings"]) for own in (first, model)]
-    if lists[0] != lists[1]:
-        differences.append("their lexicon, tagger, cues or headings")
+    if not first.reader.has_choices_of(model.reader):
+        differences.append("their lexicon or tagger")
     if differences:
         raise NososError(
             f"{first_name} and {name} differ in {', '.join(differences)}. Learn them with the same settings."

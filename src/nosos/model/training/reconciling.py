@@ -45,7 +45,12 @@ def reconcile(
     if gained := {name: column for name, column in gained.items() if (column != getattr(then, name)).any()}:
         held = held.updated(partners[paired], **gained)
     if changed.any():
-        held = held.updated(partners[corrected], labels=now.labels[changed], fields=now.fields[changed])
+        held = held.updated(
+            partners[corrected],
+            labels=now.labels[changed],
+            fields=now.fields[changed],
+            rules=now.rules[changed],
+        )
     if changed.any() or new.any():
         held = Fingerprints.concatenate(
             [held, replace(rows[new], source=np.full(new.sum(), source, np.uint64))]

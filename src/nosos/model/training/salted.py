@@ -8,7 +8,7 @@ from nosos.model.labels import Labels
 from nosos.model.training.fingerprints import Fingerprints, normal_form, salted_digests, text_digests
 from nosos.notes import Records
 
-_MOST_SALTS_TRIED = 64  # with more diseases, a text is tried only with those that its row names
+_MOST_TRIES = 1_500_000  # texts times diseases a batch; past that, a text is tried only with its row's own
 
 
 def unsalted(
@@ -24,7 +24,7 @@ def unsalted(
     plain = np.zeros(len(known), np.uint64)
     for records in batches:
         texts = list(map(normal_form, records.texts))
-        tried = dict.fromkeys(salts, texts) if len(salts) <= _MOST_SALTS_TRIED else {}
+        tried = dict.fromkeys(salts, texts) if len(salts) * len(texts) <= _MOST_TRIES else {}
         if not tried:
             for text, diseases in zip(texts, records.diagnoses or (), strict=False):
                 for salt in (salt for disease in diseases for salt in salts_of.get(disease, ())):

@@ -19,6 +19,7 @@ from nosos.model.training.dataset import Dataset
 from nosos.model.training.fingerprints import Fingerprints
 from nosos.model.training.history import History
 from nosos.model.training.identity import named_records
+from nosos.model.training.rules import Rules
 from nosos.model.training.salted import unsalted
 from nosos.notes import Records
 from nosos.notes.given import as_sources
@@ -40,6 +41,13 @@ class Snapshot:
     calibration: Calibration | None = None
     export: Literal["diagnosing", "merging"] | None = None  # what it is for, if it is not a working model
     red_flags: RedFlags = field(default_factory=RedFlags)
+    other_rules: dict[int, Rules] = field(
+        default_factory=dict
+    )  # by digest: those of models that it was merged with
+
+    @property
+    def rules(self) -> Rules:
+        return Rules(self.sections, self.reader)
 
     @property
     def diseases(self) -> list[str]:
@@ -134,23 +142,26 @@ class Snapshot:
         """A copy with nothing about single records. Unless it is for merging, it has no sums either."""
         if not self.labels.spellings:
             raise NososError("This model knows no disease yet, so there is nothing to export.")
-        if self.export == "diagnosing" and not for_merging:
+        if self.export == ("merging" if for_merging else "diagnosing"):
             return self
-        replace(self, export=self.export if self.export == "diagnosing" else None).check_can(
-            "be merged", for_merging
-        )
+        if for_merging:
+            self.check_can("be merged")
         learner = self.learner if for_merging else self.new_learner(self.learner.export())
         small = self.changed(learner, self.history.without_records())
         return replace(
             small,
             export="merging" if for_merging else "diagnosing",
             red_flags=RedFlags.restore(self.red_flags.state()),
+            other_rules={},
         )
 
     def state(self) -> State:
         parts = {name: getattr(self, name).state() for name in ("sections", "reader", "labels", "history")}
         if self.labels.spellings:
             parts |= {"learner": self.learner.state(), "red_flags": self.red_flags.state()}
+        parts["other_rules"] = State.of(
+            **{str(key): rules.state() for key, rules in self.other_rules.items()}
+        )
         state = State.of(**parts)
         facts = {
             "method": self.method,
@@ -170,6 +181,7 @@ class Snapshot:
             kind(settings, reader, state.part("learner") if "learner" in facts else None), labels
         )
         counted = RedFlags(None if facts["export"] == "diagnosing" else learner)
+        others = state.part("other_rules")
         return cls(
             facts["method"],
             settings,
@@ -182,6 +194,7 @@ class Snapshot:
             facts["calibration"] and Calibration(**facts["calibration"]),
             facts["export"],
             RedFlags.restore(state.part("red_flags")) if "red_flags" in facts else counted,
+            {int(key): Rules.restore(others.part(key)) for key in others.facts},
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
