@@ -24,6 +24,14 @@ def test_json_lines_keep_each_id_and_tell_what_was_left_out(cli, ward):
     answers = [json.loads(line) for line in cli("diagnose", *ward).out.split("\n")[:-1]]
     assert [answer["id"] for answer in answers] == [id for id, _ in NOTES]
     assert answers[0]["left_out"] == [{"start": 17, "end": 30, "heading": "plan"}]
+    assert answers[1] == {
+        "id": NOTES[1][0],
+        "diagnoses": [],
+        "uncertain": True,
+        "left_out": [],
+        "reason": "The note is empty.",
+        "novelty": 1,
+    }
 
 
 def test_a_workbook_holds_what_the_csv_does(cli, ward):

@@ -27,3 +27,8 @@ def test_a_workbook_never_replaces_its_input(tmp_path):
     (tmp_path / "a.xlsx").write_text("notes")
     with pytest.raises(NososError, match="would be lost"):
         write_spreadsheet(tmp_path / "a.xlsx", ["id"], [], tmp_path / "a.xlsx")
+
+
+def test_columns_that_excel_would_drop_are_refused(tmp_path):
+    with pytest.raises(NososError, match="16,384 columns"):
+        write_spreadsheet(tmp_path / "a.xlsx", ["x"] * 16_385, [])

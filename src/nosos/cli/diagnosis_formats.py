@@ -1,16 +1,25 @@
 """Diagnoses as JSON lines, as a spreadsheet, or for a person at a terminal."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from operator import attrgetter
 from pathlib import Path
 from typing import TextIO
+
+import msgspec
 
 from nosos.cli.output import printable, results_stream, write_spreadsheet, write_table
 from nosos.model.diagnosing import Diagnosed
 from nosos.model.inference.results import Diagnosis, Evidence, Result
 from nosos.model.inference.tabular import Layout, evidence_words, left_out_words, unexplained_words
-from nosos.runtime.structs import json_lines
+from nosos.runtime.structs import Struct, json_lines
 
 _CONTEXT = 60  # characters of a long note that are shown on each side of its evidence
+# A result with its id in front. This is encoded several times as fast as a dict.
+_Line = msgspec.defstruct(
+    "_Line",
+    ["id", *((field.name, field.type, field.default) for field in msgspec.structs.fields(Result))],
+    bases=(Struct,),
+)
 
 
 def write_answers(
@@ -42,9 +51,8 @@ def _ids(part: Diagnosed) -> list[str]:
 
 
 def _json_lines(part: Diagnosed) -> str:
-    """Each id is spliced into its result's line, which is several times as fast as making a dict of both."""
-    ids, results = (json_lines(values).split("\n")[:-1] for values in (_ids(part), part.results))
-    return "".join([f'{{"id":{id},{result[1:]}\n' for id, result in zip(ids, results, strict=True)])
+    fields = (map(attrgetter(name), part.results) for name in Result.__struct_fields__)
+    return json_lines(list(map(_Line, _ids(part), *fields)))
 
 
 def _spreadsheet_rows(part: Diagnosed, layout: Layout, as_text: bool) -> Iterator[Sequence[object]]:

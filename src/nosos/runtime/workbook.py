@@ -7,9 +7,11 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
+from nosos.runtime.errors import NososError
 from nosos.runtime.files import replacing
 
 _ROWS_A_SHEET = 1_048_575  # Excel's limits, less the header
+_COLUMNS_A_SHEET = 16_384
 _LONGEST_CELL = 32_767  # in UTF-16 units
 
 
@@ -17,6 +19,8 @@ def write_workbook(path: Path, header: Sequence[str], rows: Iterable[Sequence[ob
     """Whole or not at all. None is an empty cell, and rows past a full sheet go on to the next."""
     import xlsxwriter
 
+    if len(header) > _COLUMNS_A_SHEET:
+        raise NososError(f"That would pass Excel's limit of {_COLUMNS_A_SHEET:,} columns. Ask for fewer.")
     rows = iter(rows)
     first_rows = list(islice(rows, 100))
     rows = chain(first_rows, rows)
