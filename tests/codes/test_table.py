@@ -112,7 +112,9 @@ def test_where_codes_do_not_nest_a_level_is_a_depth(tmp_path):
     (tmp_path / "a.json").write_text(json.dumps(rows))
     pl.DataFrame(rows[::-1]).write_excel(tmp_path / "b.xlsx")
     table = open_codes(tmp_path / "a.json")
-    assert table == open_codes(tmp_path / "b.xlsx")
+    assert (
+        table == open_codes(tmp_path / "b.xlsx") == open_codes(pl.DataFrame(rows).rename({"name": "Titel"}))
+    )
     assert table[table.find("17")].terms == ("Arrhythmie", "Herzstolpern")
     assert [table.at_level("42", level) for level in (1, 2, 3)] == ["900", "17", "42"]
     assert table.find("17 Jahre Husten") is None
