@@ -13,6 +13,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache, wraps
 from itertools import chain, islice
+from pathlib import Path
 from typing import Any, ParamSpec, TypeVar, cast
 
 import numpy as np
@@ -26,16 +27,17 @@ INTERPRETED_ITEMS = 100_000
 INTERPRETED_SECONDS = 0.4
 
 _helpers: list[Callable[..., Any]] = []
+_helper_files: dict[int, str] = {}
 _compiling = threading.Lock()
 _seconds_interpreted = 0.0
 
 
 def kernel(
-    function: Callable[P, R], steps: Callable[..., int] = lambda first, *_: len(first)
+    function: Callable[P, R], steps: Callable[..., int] = lambda first, *_: len(first), allocates: bool = True
 ) -> Callable[P, R]:
     """Mark a loop over arrays. By default the length of its first argument tells how much work a call is.
 
-    Numba's cache watches only the kernel's own file, so constants from elsewhere must never change.
+    The cache watches only the files of a kernel and its helpers, so other files' constants must never change.
     """
 
     @wraps(function)
@@ -49,7 +51,7 @@ def kernel(
             return result
         always_compile()
         with _compiling:
-            compiled = _compile(function)
+            compiled = _compile(function, allocates)
         return cast(R, compiled(*args, **kwargs))
 
     return run
@@ -66,24 +68,42 @@ def kernel_of(steps: Callable[..., int]) -> Callable[[Callable[P, R]], Callable[
     return lambda function: kernel(function, steps)
 
 
+def kernel_in_place(function: Callable[P, R]) -> Callable[P, R]:
+    """Mark a kernel that makes no array. It counts no references, so passing arrays to helpers is free."""
+    return kernel(function, allocates=False)
+
+
 def kernel_helper(function: Callable[P, R]) -> Callable[P, R]:
     """Mark a function that kernels call."""
     _helpers.append(function)
+    _helper_files[id(function)] = function.__code__.co_filename
     return function
 
 
 @cache
-def _compile(function: Callable[..., Any]) -> Any:
+def _compile(function: Callable[..., Any], allocates: bool) -> Any:
     import numba.extending
 
     # Once glibc has freed a block this large it reuses smaller ones, where it would map each batch's afresh.
     np.empty(30 << 20, np.uint8)
     while _helpers:
         numba.extending.register_jitable(_helpers.pop())
-    compiled = numba.njit(function, nogil=True, error_model="numpy")
+    # The name of the cached code is all that can tell Numba of a change to a helper in another file.
+    changed = max((Path(file).stat().st_mtime_ns for file in _files_of_helpers(function, set())), default=0)
+    function.__qualname__ = f"{function.__name__}_{changed}"
+    compiled = numba.njit(function, nogil=True, error_model="numpy", _nrt=allocates)
     with suppress(RuntimeError):  # with a read-only install and home, each process compiles for itself
         compiled.enable_caching()
     return compiled
+
+
+def _files_of_helpers(function: Callable[..., Any], files: set[str]) -> set[str]:
+    """The files of the helpers that a function's module knows, and of those that their modules know."""
+    for value in list(function.__globals__.values()):
+        if (file := _helper_files.get(id(value))) and file not in files:
+            files.add(file)
+            _files_of_helpers(value, files)
+    return files
 
 
 def on_all_cores(function: Callable[[T], R], items: Iterable[T], most: int = CORES) -> Iterator[R]:
