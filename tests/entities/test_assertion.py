@@ -3,15 +3,16 @@
 import json
 import random
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-from nosos.entities import scopes
-from nosos.entities.assertion import Cues
+from nosos.entities.assertion import Cues, roles, scopes
 from nosos.entities.entity import ASSERTIONS, PRESENT
 from nosos.runtime import compiled
 from nosos.runtime.arrays import State
+from nosos.text.characters import LINE_BREAK
 from nosos.text.tokens import tokenize
 
 MARK = re.compile(r"<(\w+)(?:/(\S+))? ([^>]+)>")
@@ -197,7 +198,13 @@ HEADINGS = [
     "既往史：<historical 高血压>，<historical 糖尿病>。查体：<present 压痛>",
     "【家族史】<family 糖尿病>【体格检查】<present 水肿>",
 ]
+SHORTHAND = [
+    line.replace("⏎", "\n").replace("⇥", "\t")
+    for line in Path(__file__).with_name("shorthand.txt").read_text("utf-8").splitlines()
+    if line and not line.startswith("#")
+]
 SENTENCES = [
+    *SHORTHAND,
     *BEFORE,
     *AFTER,
     *LISTS,
@@ -220,11 +227,11 @@ def plain(marked):
 def jumbles(count):
     """Seeded notes of cues, marks and findings in any order."""
     phrases = [names.split("|") for names in Cues().state().facts.values()] + [
-        ["cough", "咳嗽", "3", "\n"]
+        ["cough", "Rash", "咳嗽", "3", "\n"]
     ] * 12
     rng = random.Random(0)
     return [
-        rng.choice(["", " "]).join(rng.choice(rng.choice(phrases)) for _ in range(rng.randrange(8)))
+        rng.choice(["", " "]).join(rng.choice(rng.choice(phrases)) for _ in range(rng.randrange(12)))
         for _ in range(count)
     ]
 
@@ -268,18 +275,33 @@ def test_a_note_is_read_the_same_alone_and_among_others():
     np.testing.assert_array_equal(Cues().scopes(tokenize(texts)).assertions, np.concatenate(alone))
 
 
+def marks_of_words(texts):
+    tokens = tokenize(texts)
+    return Cues().scopes(tokens).assertions[tokens.kinds != LINE_BREAK]
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [lambda text: text.replace("\n", "\r\n"), lambda text: f"\n {text} \n\n", lambda text: f"{text}\n"],
+    ids=["CRLF", "padded", "final line break"],
+)
+def test_how_a_note_was_saved_changes_nothing(saved):
+    texts = [text.replace("\r", "").strip() for text in (*map(plain, SENTENCES), *jumbles(1500))]
+    np.testing.assert_array_equal(marks_of_words(list(map(saved, texts))), marks_of_words(texts))
+
+
 def test_interpreted_and_compiled_scopes_agree(monkeypatch):
     tokens = tokenize([*map(plain, SENTENCES), *jumbles(1500)])
     monkeypatch.setattr(compiled, "INTERPRETED_ITEMS", 0)
     fast = Cues().scopes(tokens)
-    monkeypatch.setattr("nosos.entities.assertion.mark_scopes", scopes.mark_scopes.__wrapped__)
+    monkeypatch.setattr(scopes, "_mark_scopes", scopes._mark_scopes.__wrapped__)
     for got, wanted in zip(Cues().scopes(tokens), fast, strict=True):
         np.testing.assert_array_equal(got, wanted)
 
 
 @pytest.mark.parametrize(
     ("cue", "item", "longest"),
-    [("no ", "cough or ", scopes.LONGEST_SCOPE), ("Family history: ", "gout ", scopes.LONGEST_SECTION)],
+    [("no ", "cough or ", roles.LONGEST_SCOPE), ("Family history: ", "gout ", roles.LONGEST_SECTION)],
 )
 def test_a_scope_is_bounded(cue, item, longest):
     assert np.count_nonzero(Cues().scopes(tokenize([cue + item * 500])).assertions) == longest

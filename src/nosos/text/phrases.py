@@ -1,4 +1,4 @@
-"""Find listed phrases in tokens. Terms, cues and headings are all matched here."""
+"""Find listed phrases in tokens. Terms and cues are both matched here."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,6 +10,8 @@ from nosos.runtime.compiled import kernel, kernel_helper
 from nosos.text.tokens import Tokens, chain_keys, tokenize
 
 _EMPTY, _PREFIX = -2, -1
+# The columns of the hash table. A node of the trie holds a phrase's number or else `_PREFIX`.
+_KEY, _PHRASE, _HAS_CHILDREN = range(3)
 
 
 class Matches(NamedTuple):
@@ -24,40 +26,67 @@ class Phrases:
     """A trie of phrases, flattened into a hash table. Of phrases that fold alike, the last is reported."""
 
     def __init__(self, phrases: Sequence[str]) -> None:
-        tokens = tokenize(phrases)
-        self._keys, self._values = _index(tokens.keys, tokens.bounds, 4 << len(tokens.keys).bit_length())
+        self.tokens = tokenize(phrases)
+        self._table = _hash_table(_trie_nodes(self.tokens))
 
-    def find(self, tokens: Tokens, overlapping: bool = False) -> Matches:
-        """The longest phrase at each token, in order. Unless `overlapping`, a match hides those inside it."""
-        return Matches(*_find(tokens.keys, tokens.bounds, self._keys, self._values, overlapping))
+    def find(self, tokens: Tokens) -> Matches:
+        """From the left, the longest phrase at each token. A match hides those that start inside it."""
+        return Matches(*_find(tokens.keys, tokens.bounds, self._table))
+
+    def cover(self, tokens: Tokens, word_starts: Array) -> Matches:
+        """Matches that do not overlap, chosen so that a longer phrase wins wherever it starts.
+
+        A phrase of two tokens does not count if it only straddles two words, as 上感 does in 早上感觉.
+        """
+        return Matches(*_cover(tokens.keys, tokens.bounds, self._table, word_starts))
+
+
+def _trie_nodes(tokens: Tokens) -> Array:
+    """A row for each distinct beginning of a phrase, whose key chains the keys of its tokens."""
+    lengths = np.diff(tokens.bounds)
+    keys, rows = np.ones(len(lengths), np.int64), np.flatnonzero(lengths)
+    chained, depth = np.empty(len(tokens.keys), np.int64), 0
+    while len(rows):
+        places = tokens.bounds[rows] + depth
+        chained[places] = keys[rows] = chain_keys(keys[rows], tokens.keys[places])  # type: ignore[arg-type]
+        depth += 1
+        rows = rows[lengths[rows] > depth]
+    distinct, nodes = np.unique(chained, return_inverse=True)
+    table = np.column_stack([distinct, np.full(len(distinct), _PREFIX), np.zeros(len(distinct), np.int64)])
+    phrases = np.flatnonzero(lengths)
+    lasts = tokens.bounds[phrases + 1] - 1
+    np.maximum.at(table[:, _PHRASE], nodes[lasts], phrases)
+    table[np.delete(nodes, lasts), _HAS_CHILDREN] = 1
+    return table
+
+
+def _hash_table(nodes: Array) -> Array:
+    """Linear probing. In each round, one of the nodes that want a free slot gets it, and the rest move on."""
+    table = np.full((8 << len(nodes).bit_length(), 3), _EMPTY, np.int64)
+    slots = np.asarray(_first_slot(nodes[:, _KEY], len(table)))  # type: ignore[arg-type]
+    while len(nodes):
+        free = np.flatnonzero(table[slots, _PHRASE] == _EMPTY)
+        placed = free[np.unique(slots[free], return_index=True)[1]]
+        table[slots[placed]] = nodes[placed]
+        nodes, slots = np.delete(nodes, placed, axis=0), (np.delete(slots, placed) + 1) % len(table)
+    return table
 
 
 @kernel_helper
-def _slot(key: int, keys: Array, values: Array) -> int:
-    slot = (chain_keys(key, 0) >> 20) & (len(keys) - 1)
-    while values[slot] != _EMPTY and keys[slot] != key:
-        slot = (slot + 1) & (len(keys) - 1)
+def _first_slot(key: int, size: int) -> int:
+    return (chain_keys(key, 0) >> 20) & (size - 1)
+
+
+@kernel_helper
+def _slot(key: int, table: Array) -> int:
+    slot = _first_slot(key, len(table))
+    while table[slot, _KEY] != key and table[slot, _PHRASE] != _EMPTY:
+        slot = (slot + 1) & (len(table) - 1)
     return slot
 
 
 @kernel
-def _index(tokens: Array, bounds: Array, size: int) -> tuple[Array, Array]:
-    keys = np.zeros(size, np.int64)
-    values = np.full(size, _EMPTY, np.int32)
-    for phrase in range(len(bounds) - 1):
-        key = 1
-        for token in range(bounds[phrase], bounds[phrase + 1]):
-            key = chain_keys(key, tokens[token])
-            slot = _slot(key, keys, values)
-            keys[slot] = key
-            values[slot] = phrase if token + 1 == bounds[phrase + 1] else max(values[slot], _PREFIX)
-    return keys, values
-
-
-@kernel
-def _find(
-    tokens: Array, bounds: Array, keys: Array, values: Array, overlapping: bool
-) -> tuple[Array, Array, Array]:
+def _find(tokens: Array, bounds: Array, table: Array) -> tuple[Array, Array, Array]:
     phrases = np.empty(len(tokens), np.int64)
     firsts = np.empty(len(tokens), np.int64)
     stops = np.empty(len(tokens), np.int64)
@@ -68,13 +97,38 @@ def _find(
             key, stop = 1, 0
             for token in range(first, bounds[note + 1]):
                 key = chain_keys(key, tokens[token])
-                value = values[_slot(key, keys, values)]
-                if value == _EMPTY:
+                slot = _slot(key, table)
+                if table[slot, _PHRASE] >= 0:
+                    phrases[found], stop = table[slot, _PHRASE], token + 1
+                if table[slot, _HAS_CHILDREN] <= 0:
                     break
-                if value != _PREFIX:
-                    phrases[found], stop = value, token + 1
-            if stop:
-                firsts[found], stops[found] = first, stop
-                found += 1
-            first = stop if stop and not overlapping else first + 1
+            firsts[found], stops[found] = first, stop
+            found += stop > 0
+            first = max(stop, first + 1)
     return phrases[:found], firsts[:found], stops[:found]
+
+
+@kernel
+def _cover(tokens: Array, bounds: Array, table: Array, word_starts: Array) -> tuple[Array, Array, Array]:
+    """Dynamic programming from the right. A phrase scores the square of its length less one."""
+    scores = np.zeros(len(tokens) + 1, np.int64)
+    phrases = np.full(len(tokens), -1, np.int64)
+    stops = np.arange(1, len(tokens) + 1)
+    for note in range(len(bounds) - 1):
+        for first in range(bounds[note + 1] - 1, bounds[note] - 1, -1):
+            key, scores[first] = 1, scores[first + 1]
+            for token in range(first, bounds[note + 1]):
+                key = chain_keys(key, tokens[token])
+                slot, score = _slot(key, table), scores[token + 1] + (token - first) ** 2
+                straddles = token == first + 1 and word_starts[token]
+                straddles = straddles and not word_starts[first] and not word_starts[token + 1]
+                if table[slot, _PHRASE] >= 0 and score >= scores[first] and not straddles:
+                    scores[first], phrases[first], stops[first] = score, table[slot, _PHRASE], token + 1
+                if table[slot, _HAS_CHILDREN] <= 0:
+                    break
+    firsts, found, first = np.empty(len(tokens), np.int64), 0, 0
+    while first < len(tokens):
+        firsts[found] = first
+        found += phrases[first] >= 0
+        first = stops[first]
+    return phrases[firsts[:found]], firsts[:found], stops[firsts[:found]]
