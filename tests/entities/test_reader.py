@@ -166,3 +166,20 @@ def test_older_rules_are_told_from_the_users_own_choices(own_terms, monkeypatch)
     assert older_cues.reads_by_older_rules and older_terms.reads_by_older_rules
     assert current.has_choices_of(older_cues) and current.has_choices_of(older_terms)
     assert not current.has_choices_of(Reader())
+
+
+def test_words_are_cut_as_entities_are():
+    notes = ["双下肢水肿，血尿酸偏高", "查出血糖高"]
+    words = Reader().words(notes, tokenize(notes))
+    assert [words.spellings[code] for code in words.codes] == [
+        "双下肢",
+        "水肿",
+        "血尿酸",
+        "偏高",
+        "查出",
+        "血糖高",
+    ]
+
+
+def test_terms_that_are_also_ordinary_words_are_known():
+    assert {"ALL", "tight", "fever"} & Reader().ambiguous_terms == {"ALL", "tight"}

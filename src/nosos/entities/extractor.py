@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nosos.entities.entity import Span
-from nosos.entities.grammar import DIGITS, MARKS, OTHER_TOKEN, entity_pattern
+from nosos.entities.grammar import DIGITS, LETTERS, MARKS, OTHER_TOKEN, entity_pattern
 from nosos.entities.lexicon import HELPING_TYPES, Lexicon
 from nosos.entities.matcher import Matcher, outside
 from nosos.runtime.arrays import Array
@@ -17,6 +17,7 @@ from nosos.text.characters import HAN, NUMBER
 from nosos.text.tokens import Tokens
 
 _DATE = re.compile(r"\d{4} ?年|\d+ ?月 ?(?:\d+ ?[日号號]|份)|\d+([/-])\d+\1\d+")
+_NUMBERS = DIGITS + LETTERS["number_word"]
 _YEAR = re.compile(r"(?:19|20)\d\d")
 
 
@@ -61,7 +62,11 @@ class Extractor:
         for entity in pattern.finditer(letters[low:high]):
             first, stop = low + entity.start(), low + entity.end()
             start, end, type_ = starts[firsts[first]], ends[firsts[stop] - 1], str(entity.lastgroup)
-            if type_ == "other":
+            if type_ == "vital_sign":
+                value = next(item for item in range(first + 1, stop) if letters[item] in _NUMBERS)
+                name = Span(start, ends[firsts[first + 1] - 1], "test")
+                yield Span(start, end, "test", (name, Span(starts[firsts[value]], end, "measurement")))
+            elif type_ == "other":
                 yield Span(start, end, self._matcher.types[terms[first]])
             elif type_ not in ("duration", "measurement"):
                 parts = [
@@ -71,7 +76,7 @@ class Extractor:
                     for piece in self._matcher.pieces(term)
                     if piece.type not in HELPING_TYPES
                 ]
-                yield Span(start, end, type_, _sub_entities(parts))
+                yield Span(start, end, type_.removeprefix("named_"), _sub_entities(parts))
             elif not (_DATE.match(text, start) or _YEAR.fullmatch(text, start, end)):
                 yield Span(start, end, type_)
 

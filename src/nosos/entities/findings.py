@@ -1,12 +1,11 @@
 """Symptoms and diseases under plain names, so that they can be counted across notes."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from functools import lru_cache
 from typing import NamedTuple
 
 from nosos.entities.entity import Entity
 from nosos.entities.spelling import plurals
-from nosos.text.characters import fold
+from nosos.text.characters import folded
 
 _FINDING_TYPES = ("symptom", "disease")
 
@@ -23,7 +22,7 @@ class Finding(NamedTuple):
 
 class FindingNames:
     def __init__(self, terms: Mapping[str, str]) -> None:
-        listed = {_folded(term): term.lower() for term in terms}
+        listed = {folded(term): term.lower() for term in terms}
         self._listed = {form: name for term, name in listed.items() for form in plurals(term)} | listed
 
     def findings(self, entities: Iterable[Entity]) -> Iterator[Finding]:
@@ -33,14 +32,9 @@ class FindingNames:
 
     def _name(self, entity: Entity) -> str:
         """A listed term keeps its name. Any other is its body parts and its finding."""
-        if name := self._listed.get(_folded(entity.text)):
+        if name := self._listed.get(folded(entity.text)):
             return name
         sites = [part.text for part in entity.parts if part.type == "body_part"]
         heads = [part.text for part in entity.parts if part.type in _FINDING_TYPES] or [entity.text]
-        words = [self._listed.get(word, word) for word in map(_folded, sites + heads)]
+        words = [self._listed.get(word, word) for word in map(folded, sites + heads)]
         return (" " if words[-1].isascii() else "").join(words)
-
-
-@lru_cache(1 << 16)
-def _folded(text: str) -> str:
-    return " ".join((text.lower() if text.isascii() else "".join(map(fold, text))).split())

@@ -1,25 +1,26 @@
 """Terms and their types: the built-in lists and the user's own."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple, Self
 
 _LISTS = Path(__file__).with_name("terms")
 
-# These only help to find entities: the words of durations and measurements, joining words, and false friends.
+# These only help to find entities: the words of durations and measurements, joining words, false friends,
+# and the endings that make a test or a treatment of the terms before them.
 HELPING_TYPES = frozenset(
     {"number_word", "time_unit", "measure_unit", "site_preposition", "site_article", "site_link", "ignore"}
+    | {"test_ending", "treatment_ending"}
 )
 
 
 class Entry(NamedTuple):
     term: str
     type: str
-    guarded: (
-        bool  # also an ordinary word, so it needs its capitals or, if it has none, another term beside it
-    )
+    # Also an ordinary word, so it needs its capitals or, if it has none, another term beside it.
+    guarded: bool
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class Lexicon:
     built_in: dict[str, list[str]]  # terms by type
     guarded: list[str]
     own: dict[str, str]  # types by term
+    vital_signs: list[str] = field(default_factory=list)  # the tests that make one entity with their value
+    longest_wins: bool = False  # of terms that overlap; otherwise the one that starts first
 
     def entries(self) -> list[Entry]:
         """Of terms that are spelled alike the last wins, so helping words come first and the user's last."""
@@ -47,7 +50,11 @@ class Lexicon:
 
 def built_in_with(own: dict[str, str]) -> bytes:
     """The saved form of the built-in lexicon with the user's terms."""
-    return Lexicon(*_read_lists(), own).to_bytes()
+    terms, guarded = _read_lists()
+    vital_signs = terms.get("vital_sign", [])
+    built_in = {type_: listed for type_, listed in terms.items() if type_ != "vital_sign"}
+    built_in["test"] = built_in.get("test", []) + vital_signs
+    return Lexicon(built_in, guarded, own, vital_signs, longest_wins=True).to_bytes()
 
 
 @cache

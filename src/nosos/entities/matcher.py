@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nosos.entities.grammar import COMPOUND, LETTERS, MARKS, OTHER_TYPE
+from nosos.entities.grammar import COMPOUND, LETTERS, MARKS, OTHER_TYPE, VITAL_SIGN
 from nosos.entities.lexicon import HELPING_TYPES, Lexicon
 from nosos.entities.spelling import is_abbreviation, plurals, word_around
 from nosos.runtime.arrays import Array
 from nosos.text.characters import HAN
 from nosos.text.phrases import Matches, Phrases
-from nosos.text.tokens import Tokens, tokenize
+from nosos.text.tokens import Tokens
+from nosos.text.words import find_terms
 
 Keys = tuple[int, ...]
 _UNCOUNTED_TYPES = HELPING_TYPES - {"time_unit"} | {"feature", "place"}
@@ -41,14 +42,19 @@ class Matcher:
         self.types = [entry.type for entry in entries]
         self._abbreviated = guarded & [term.isupper() for term in terms]
         self.letters = np.array([ord(LETTERS.get(type_, OTHER_TYPE)) for type_ in self.types], np.uint8)
+        vital_signs = set(lexicon.vital_signs)
+        self.letters[[entry.type == "test" and entry.term in vital_signs for entry in entries]] = ord(
+            VITAL_SIGN
+        )
         self.letters[guarded & ~self._abbreviated] |= _LOWER_CASE
         self._phrases = Phrases(terms)
-        self._keys = _keys_of(terms)
+        self._keys = _keys_of(self._phrases.tokens)
+        self._longest_wins = lexicon.longest_wins
         self._plain = {self._keys[term]: term for term in np.flatnonzero(~self._abbreviated).tolist()}
         self._pieces: dict[int, list[Piece]] = {}
 
     def find(self, texts: Sequence[str], tokens: Tokens) -> Matches:
-        found = self._phrases.find(tokens)
+        found = find_terms(self._phrases, tokens, self._longest_wins)
         notes = np.searchsorted(tokens.bounds, found.firsts, "right") - 1
         terms = found.phrases
         for match in np.flatnonzero(self._abbreviated[terms]).tolist():
@@ -100,8 +106,7 @@ def _makes(whole: Piece, split: list[Piece]) -> bool:
     return COMPOUND.fullmatch(letters) is not None
 
 
-def _keys_of(spellings: list[str]) -> list[Keys]:
-    tokens = tokenize(spellings)
+def _keys_of(tokens: Tokens) -> list[Keys]:
     keys = tokens.keys.tolist()
     return [tuple(keys[first:stop]) for first, stop in pairwise(tokens.bounds.tolist())]
 

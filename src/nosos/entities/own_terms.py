@@ -1,13 +1,11 @@
 """Read the user's lexicon: an OBO ontology, or a table with the columns term and type."""
 
 import re
-from collections import Counter
 from pathlib import Path
 
 from nosos.notes.column_names import plain
-from nosos.notes.columns import Wanted
 from nosos.notes.file import File
-from nosos.notes.tables import open_table
+from nosos.notes.tables import read_table
 from nosos.runtime.errors import NososError
 
 MAX_TERM_CHARACTERS = 200
@@ -67,11 +65,11 @@ def _ontology(file: File) -> list[tuple[str, str]]:
 
 
 def _table(file: File) -> list[tuple[str, str]]:
-    table = open_table(file, Wanted(extra=_COLUMNS))
+    table = read_table(file.path, _COLUMNS)
     header = [plain(name) for name in table.header]
     if any(header.count(name) != 1 for name in _COLUMNS):
         raise NososError(
             f"{file.name} needs one column named term and one named type. Put them in its first row."
         )
     term, type_ = map(header.index, _COLUMNS)
-    return [(row[term], row[type_]) for row in table.rows(Counter())]
+    return [(row[term], row[type_]) for row in table.rows()]

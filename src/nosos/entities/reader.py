@@ -12,7 +12,7 @@ from typing import Self, TypeAlias, overload
 import numpy as np
 import xxhash
 
-from nosos.entities.assertion import Cues
+from nosos.entities.assertion import Cues, Scopes
 from nosos.entities.entity import ASSERTIONS, Entity, Part, Span
 from nosos.entities.extractor import Extractor
 from nosos.entities.findings import Finding, FindingNames
@@ -48,6 +48,10 @@ class Reader:
         """Each token's index in `ASSERTIONS`."""
         return self._cues.scopes(tokens).assertions
 
+    def scopes(self, tokens: Tokens) -> Scopes:
+        """Each token's assertion, with the cue that decided it."""
+        return self._cues.scopes(tokens)
+
     def entities(self, texts: Sequence[str]) -> list[list[Entity]]:
         check_note_lengths(texts)
         groups = (texts[first : first + _NOTES_AT_ONCE] for first in range(0, len(texts), _NOTES_AT_ONCE))
@@ -66,6 +70,11 @@ class Reader:
         """Each term of the lexicon, and its type."""
         entries = self._lexicon.entries()
         return {term: type_ for term, type_, _ in entries if type_ not in HELPING_TYPES}
+
+    @cached_property
+    def ambiguous_terms(self) -> frozenset[str]:
+        """The terms that are also ordinary words, such as "ALL" and "tight"."""
+        return frozenset(entry.term for entry in self._lexicon.entries() if entry.guarded)
 
     @cached_property
     def digest(self) -> str:
@@ -115,7 +124,9 @@ class Reader:
 
     @cached_property
     def _segmenter(self) -> Segmenter:
-        return Segmenter(lambda: self.terms)
+        if not self._lexicon.longest_wins:
+            return Segmenter(lambda: self.terms)
+        return Segmenter(lambda: [entry.term for entry in self._lexicon.entries()], longest_wins=True)
 
     def _entities(self, texts: Sequence[str]) -> list[list[Entity]]:
         tokens = tokenize(texts)

@@ -42,6 +42,11 @@ def fold(character: str) -> str:
     return form.translate(_PLAIN_PUNCTUATION)
 
 
+def folded(text: str) -> str:
+    """Text as it is matched, with single spaces."""
+    return " ".join((text.lower() if text.isascii() else "".join(map(fold, text))).split())
+
+
 def _kind(character: str, form: str) -> int:
     if character in "\n\r\v\f\x85\u2028\u2029":
         return LINE_BREAK

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, cached_property
 from importlib.resources import files
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from nosos.runtime.arrays import Array
 from nosos.text.characters import HAN, WORD, fold
-from nosos.text.phrases import Phrases
+from nosos.text.phrases import Matches, Phrases
 from nosos.text.tokens import Tokens, chain_keys
 
 
@@ -24,9 +25,9 @@ class Words(NamedTuple):
 
 
 class Segmenter:
-    def __init__(self, terms: Callable[[], Iterable[str]]) -> None:
+    def __init__(self, terms: Callable[[], Iterable[str]], longest_wins: bool = False) -> None:
         """`terms` is called only once Chinese is met."""
-        self._all_terms = terms
+        self._all_terms, self._longest_wins = terms, longest_wins
 
     @cached_property
     def _terms(self) -> Phrases:
@@ -53,20 +54,37 @@ class Segmenter:
         han = tokens.kinds == HAN
         if not han.any():
             return np.ones(len(han), bool)
-        import rjieba
-
-        # One character a token, so that the segmenter's offsets are token numbers.
-        line = np.where(han & (tokens.keys >> 21 == 0), tokens.keys, ord(" ")).astype("<u4").tobytes()
-        starts = np.append(~han, True)
-        for first, stop in zip(tokens.bounds, tokens.bounds[1:], strict=False):
-            lengths = [len(word) for word in rjieba.cut(line[4 * first : 4 * stop].decode("utf-32-le"))]
-            starts[first + np.cumsum([0, *lengths])] = True
-        terms = self._terms.find(tokens)
+        starts = dictionary_starts(tokens, guess_new_words=True)
+        terms = find_terms(self._terms, tokens, self._longest_wins)
         for first, stop in zip(terms.firsts.tolist(), terms.stops.tolist(), strict=True):
             if han[first:stop].any():
                 starts[first:stop] = False
                 starts[first] = starts[stop] = True
         return starts[:-1]
+
+
+def find_terms(terms: Phrases, tokens: Tokens, longest_wins: bool) -> Matches:
+    """The one choice among overlapping terms, which entities and words share."""
+    if not longest_wins:
+        return terms.find(tokens)
+    return terms.cover(tokens, dictionary_starts(tokens, guess_new_words=False))
+
+
+def dictionary_starts(tokens: Tokens, guess_new_words: bool) -> Array:
+    """Whether each token, and the end, starts a word. Chinese is cut by jieba's dictionary."""
+    han = tokens.kinds == HAN
+    starts = np.append(~han, True)
+    if han.any():
+        import rjieba
+
+        # One character a token, so that the segmenter's offsets are token numbers.
+        line = np.where(han & (tokens.keys >> 21 == 0), tokens.keys, ord(" ")).astype("<u4").tobytes()
+        notes = (
+            line[4 * first : 4 * stop].decode("utf-32-le") for first, stop in pairwise(tokens.bounds.tolist())
+        )
+        lengths = [len(word) for note in notes for word in rjieba.cut(note, guess_new_words)]
+        starts[np.cumsum([0, *lengths])] = True
+    return starts
 
 
 def _spelling(text: str) -> str:

@@ -10,7 +10,6 @@ from nosos.entities.entity import ASSERTIONS, FAMILY, NEGATED
 from nosos.entities.reader import Reader
 from nosos.runtime.arrays import Array
 from nosos.text.tokens import tokenize
-from nosos.text.words import Segmenter
 
 # Saved vocabularies are spelled with these, so they are fixed.
 _PREFIXES = {NEGATED: "no ", FAMILY: "family: "}
@@ -34,11 +33,10 @@ class Reading(NamedTuple):
 class WordReader:
     def __init__(self, reader: Reader, max_tokens: int | None) -> None:
         self._reader, self._max_tokens = reader, max_tokens
-        self._segmenter = Segmenter(lambda: reader.terms)
 
     def read(self, texts: Sequence[str]) -> Reading:
         tokens = tokenize(texts)
-        spellings, codes, notes, firsts, lasts = self._segmenter.words(texts, tokens)
+        spellings, codes, notes, firsts, lasts = self._reader.words(texts, tokens)
         if self._max_tokens:
             early = firsts - tokens.bounds[notes] < self._max_tokens
             codes, notes, firsts, lasts = codes[early], notes[early], firsts[early], lasts[early]
