@@ -27,12 +27,13 @@ def names_a_term(reader: Reader, texts: Sequence[str]) -> Array:
 
 @lru_cache(8)
 def _telling_terms(reader: Reader, chinese: bool) -> Phrases:
-    """Without short abbreviations and one-character body parts, which everyday text is full of."""
+    """Without abbreviations, one-character body parts and words such as "weight", which fill any text."""
     return Phrases(
         [
             term
             for term, type_ in reader.terms.items()
             if type_ not in ("place", "feature")
+            and not (term in reader.ambiguous_terms and term in reader.vital_signs)
             and (
                 len(term) > 3 or not term.isupper()
                 if term.isascii()

@@ -77,6 +77,10 @@ class Reader:
         return frozenset(entry.term for entry in self._lexicon.entries() if entry.guarded)
 
     @cached_property
+    def vital_signs(self) -> frozenset[str]:
+        return frozenset(self._lexicon.vital_signs)
+
+    @cached_property
     def digest(self) -> str:
         """Equal for readers that read alike, wherever their files lie."""
         facts = [self._cues.state().facts, self._folder and self._folder.digest]
