@@ -5,9 +5,13 @@ from functools import cache, partial
 import numpy as np
 
 from nosos.methods.closed_form import schema
+from nosos.methods.closed_form.expected_fit import low_fit, rough_low_fit
 from nosos.methods.closed_form.sparse_sums import Cells, SparseSums
 from nosos.methods.closed_form.sums import ALL_NOTES, Sums
+from nosos.methods.closed_form.table import Table
+from nosos.methods.closed_form.weights import Weights
 from nosos.runtime.arrays import Array, Lazy, State
+from nosos.text.features import GRID
 
 _FORMAT_1_CONSTANTS = {"ridge_diseases": 20_000, "ridge_cells": 1 << 62, "sharpness": [-2.577, 0.289, 2.425]}
 
@@ -19,6 +23,7 @@ def from_format_1(old: State) -> State:
         zip(schema.WEIGHTS, schema.FORMAT_1_WEIGHTS, strict=True),
     )
     parts = {"weights": State({}, Lazy({new: weights[name] for new, name in names}))}
+    parts["fit"] = State({}, Lazy({schema.LOW_FIT: lambda: np.array([_low_fit(old, parts["weights"])])}))
     if "sums" in old.facts:
         sums = cache(lambda: _sums(old.part("sums")).state())
 
@@ -36,6 +41,18 @@ def from_format_1(old: State) -> State:
         "constants": _FORMAT_1_CONSTANTS,
     }
     return State(state.facts | facts, state.tensors)
+
+
+def _low_fit(old: State, saved: State) -> float:
+    weights = Weights.restore(saved)
+    if "sums" not in old.facts:
+        return rough_low_fit(weights.own_scores)
+    notes, keys, totals = (old.part("sums").tensors[name] for name in schema.FORMAT_1_SUMS[:3])
+    features, diseases = np.divmod(keys, 1 << schema.FORMAT_1_DISEASE_BITS)
+    rows = np.cumsum(np.diff(features, prepend=-1) > 0) - 1
+    frequency, squares = np.bincount(rows, totals[:, 0]), np.bincount(rows, totals[:, 2]) / GRID**2
+    cells = (rows, diseases, totals[:, 0], totals[:, 1] / GRID)
+    return low_fit(Table(notes.astype(float), weights.features, frequency, squares, *cells), weights)
 
 
 def _sums(old: State) -> Sums:

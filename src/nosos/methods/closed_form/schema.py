@@ -33,6 +33,7 @@ TITLES = (
 )
 PRIORS = ("learned", "kinds", "unlearned", "families", "family_notes", "ridge")
 FIELDS = ("layout", "log_ratios", "sexes")
+LOW_FIT = "low"
 
 FORMAT_1_SUMS = ("notes", "keys", "totals", "gram", "waves", "wave_gram")
 FORMAT_1_WEIGHTS = tuple("waves" if name == "encoder" else name for name in WEIGHTS)

@@ -6,6 +6,8 @@ from typing import Self
 
 import numpy as np
 
+from nosos.methods.closed_form import schema
+from nosos.methods.closed_form.expected_fit import fit
 from nosos.methods.closed_form.fields import RULED_OUT, FieldWeights
 from nosos.methods.closed_form.phrases import Phrases
 from nosos.methods.closed_form.priors import Priors
@@ -29,6 +31,7 @@ class Solution:
     ranker: Ranker | None  # unless the ridge regression alone gives one diagnosis among all the diseases
     fields: FieldWeights | None
     several: bool
+    low_fit: float
 
     @property
     def diseases(self) -> int:
@@ -42,8 +45,9 @@ class Solution:
         if self.ranker:
             return self._ranked(self.ranker, notes, rows, scores, fields, familiarity)
         shift = self._field_log_odds(fields, np.arange(self.diseases)[None])
-        fit = (scores if shift is None else np.where(shift > RULED_OUT / 2, scores, 0)).max(axis=1)
-        return Prediction(probabilities(scores, self.weights.sharpness[0], shift), familiarity, fit)
+        fits = fit(scores if shift is None else np.where(shift > RULED_OUT / 2, scores, 0), familiarity)
+        shares = probabilities(scores, self.weights.sharpness[0], shift)
+        return Prediction(shares, familiarity, fits, low_fit=self.low_fit)
 
     def _ranked(
         self,
@@ -78,7 +82,10 @@ class Solution:
             total = (shares.sum(axis=1) + code_shares.sum(axis=1))[:, None]
             shares, code_shares = shares / total, code_shares / total
         unlearned = UnlearnedCodes(np.maximum(codes - self.diseases, -1), code_shares, code_selected)
-        return Prediction(shares, familiarity, fits.max(axis=1), selected, unlearned if codes.size else None)
+        fits = fit(fits, familiarity)
+        return Prediction(
+            shares, familiarity, fits, selected, unlearned if codes.size else None, self.low_fit
+        )
 
     def _field_log_odds(self, fields: Mapping[str, Sequence[str]], columns: Array) -> Array | None:
         parts = self.fields.log_odds(fields, columns) if self.fields else {}
@@ -129,7 +136,8 @@ class Solution:
 
     def parts(self) -> dict[str, State]:
         parts = {"weights": self.weights, "fields": self.fields, **(vars(self.ranker) if self.ranker else {})}
-        return {name: part.state() for name, part in parts.items() if part}
+        states = {name: part.state() for name, part in parts.items() if part}
+        return states | {"fit": State({}, {schema.LOW_FIT: np.array([self.low_fit])})}
 
     @classmethod
     def restore(cls, state: State, several: bool) -> Self:
@@ -138,4 +146,5 @@ class Solution:
             phrases, titles = Phrases.restore(state.part("phrases")), Titles.restore(state.part("titles"))
             ranker = Ranker(phrases, titles, Priors.restore(state.part("priors")))
         fields = FieldWeights.restore(state.part("fields")) if "fields" in state.facts else None
-        return cls(Weights.restore(state.part("weights")), ranker, fields, several)
+        low_fit = float(state.part("fit").tensors[schema.LOW_FIT][0])
+        return cls(Weights.restore(state.part("weights")), ranker, fields, several, low_fit)

@@ -5,6 +5,7 @@ import numpy as np
 from nosos.codes import CodeTable
 from nosos.entities.reader import Reader
 from nosos.methods.closed_form.constants import Constants
+from nosos.methods.closed_form.expected_fit import low_fit
 from nosos.methods.closed_form.fields import FieldWeights
 from nosos.methods.closed_form.names import rows_of, sexes_of, titles_of
 from nosos.methods.closed_form.phrases import Phrases
@@ -35,4 +36,4 @@ def solve(sums: Sums, constants: Constants, codes: CodeTable | None, reader: Rea
         )
     if sums.values:
         fields = FieldWeights.of(sums, sexes_of(nearest, codes))
-    return Solution(weights, ranker, fields, several)
+    return Solution(weights, ranker, fields, several, low_fit(table, weights))
