@@ -27,15 +27,16 @@ REASONS = (
     "The note fits the learned diseases worse than nine in ten of their own notes. It may be of another.",
     "No disease stands out from the others.",
     "The note has a red flag that the suggested disease's notes never had.",
+    "The model knows only two diseases, and the note is typical of neither.",
 )
 SURE, EMPTY, ONLY_ANSWERS, FOREIGN, ONE_DISEASE = range(5)
-ONE_WORD, UNFAMILIAR, NOT_CLINICAL, POOR_FIT, UNDECIDED, RED_FLAG = range(5, len(REASONS))
+ONE_WORD, UNFAMILIAR, NOT_CLINICAL, POOR_FIT, UNDECIDED, RED_FLAG, TWO_DISEASES = range(5, len(REASONS))
 NOTHING_TO_GO_ON = (EMPTY, ONLY_ANSWERS, FOREIGN)
 
 _STANDS_OUT = 0.2  # the least probability of a first suggestion
 _USUAL = 0.02  # notes of one word are usual once they are this share of those learned, as in a pick list
 _SELDOM = 0.01  # of a disease's notes
-_FAINT = 0.05  # of the strongest clue
+_FAINT, _STRONG = 0.05, 0.5  # of the strongest clue
 # A word, perhaps repeated. Chinese has no spaces, and its words have up to four characters.
 _ONE_WORD = re.compile(r"[\W\d]*+([\u3400-\u9fff]{1,4}|[^\W\d\u3400-\u9fff]++)(?:[\W\d]*+\1)*[\W\d]*+", re.I)
 
@@ -77,6 +78,8 @@ class Abstention:
         penalties = no_term_penalties(read, self.reader, self.reference.with_terms)
         novelty = self.reference.novelty(margins(prediction) - penalties)
         found = np.full(len(notes), SURE)
+        if self.diseases == 2:  # one of them wins whatever the note, so winning says little
+            found[novelty > 0.5] = TWO_DISEASES
         found[self.red_flags.unexplained(read, _suggested(prediction), self.reader).notes] = RED_FLAG
         found[best < max(_STANDS_OUT, 1.2 * even)] = UNDECIDED
         found[novelty > NOVEL] = POOR_FIT
@@ -96,7 +99,7 @@ class Abstention:
     ) -> list[tuple[int, int]]:
         """The spans of the present findings that none of these diseases accounts for, each finding once.
 
-        A disease accounts for what its notes had. Where there are no counts, the clues must speak for it.
+        A disease accounts for what its notes had, and for its strong clues. Without counts, faint ones do.
         """
         (findings,) = self.reader.findings([text])
         present = list({each.term: each for each in findings[::-1] if each.assertion == "present"}.values())
@@ -105,8 +108,8 @@ class Abstention:
         if self.counting and present:
             explained = _often_had(self.counting, text, present)[:, suggested].any(axis=1)
         for column, own in zip(columns, clues, strict=True):
-            if not self.counting or column >= self.diseases:
-                explained |= _spoken_for(present, own)
+            counted = self.counting and column < self.diseases
+            explained |= _spoken_for(present, own, _STRONG if counted else _FAINT)
         spans = [(each.start, each.end) for each, known in zip(present, explained, strict=True) if not known]
         _, starts, ends = self.red_flags.unexplained([text], suggested[None], self.reader)
         flags = zip(starts.tolist(), ends.tolist(), strict=True)
@@ -142,8 +145,8 @@ def _often_had(learner: Counting, text: str, findings: Sequence[Finding]) -> Arr
     return np.asarray(counts > _SELDOM * learner.disease_counts().notes)
 
 
-def _spoken_for(findings: Sequence[Finding], clues: Sequence[Clue]) -> Array:
-    faintest = _FAINT * max((clue.weight for clue in clues), default=0)
+def _spoken_for(findings: Sequence[Finding], clues: Sequence[Clue], share: float) -> Array:
+    faintest = share * max((clue.weight for clue in clues), default=0)
     weights = [
         sum(clue.weight for clue in clues if clue.start < each.end and each.start < clue.end)
         for each in findings
