@@ -1,74 +1,104 @@
 """What is in a file of notes, before anything is learned from it."""
 
-import re
 from collections import Counter
-from itertools import compress
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from nosos.model.training.dataset import NO_LABEL, NO_TEXT
-from nosos.model.training.fingerprints import labels_digest
-from nosos.notes import Source
-from nosos.notes.labels import disease_key
+from nosos.model.labels import Labels
+from nosos.model.training.dataset import DUPLICATE, NO_LABEL, Dataset
+from nosos.model.training.fingerprints import IDENTIFIERS, Fingerprints, labels_digest
+from nosos.notes import Records, Source
+from nosos.notes.leakage import names_diagnosis
 from nosos.notes.sections import Sections
 from nosos.runtime.progress import track
 
-_CODE = re.compile(r"^\w+:\S+ | \((disorder|finding)\)$")  # around the title of a coded label
-
 
 def check(source: Source, sections: Sections) -> dict[str, Any]:
-    """What `nosos check --json` prints. It quotes no note."""
-    counts, naming, headings, gaps = Counter[str](), Counter[str](), Counter[str](), Counter[str]()
-    spellings: dict[str, dict[str, None]] = {}
-    rows = [np.empty((0, 3), np.uint64)]  # a note's length, and the digests of its text and of its disease
-    for notes in track(source, "Checking notes", size=len):
-        written = [bool(text.strip()) for text in notes.texts]
-        gaps[NO_TEXT] += written.count(False)
-        texts, labels = (
-            list(compress(column, written)) for column in (notes.texts, notes.labels or [""] * len(notes))
-        )
-        keys = {label: disease_key(label) for label in dict.fromkeys(labels)}
-        for label, key in keys.items():
-            spellings.setdefault(key, {})[label.strip()] = None
-        read, left_out = sections.apply(texts)
-        headings += left_out
-        counts.update(keys[label] for label in labels)
-        naming.update(keys[label] for label, text in zip(labels, read, strict=True) if _names(text, label))
-        marks = [
-            (len(text), labels_digest([text.strip()]), labels_digest([keys[label]]))
-            for text, label in zip(texts, labels, strict=True)
-        ]
-        rows.append(np.array(marks, np.uint64).reshape(-1, 3))
-    unlabelled, table = counts.pop("", 0), np.concatenate(rows)
-    gaps[NO_LABEL] = unlabelled if counts else 0
-    distinct = np.unique(table[:, 1:], axis=0)
-    labelled = distinct[distinct[:, 1] != np.uint64(labels_digest([""])), 0]
+    """What `nosos check --json` prints. Records are counted as `learn` counts them. It quotes no note."""
+    dataset = Dataset(source, Labels(), labelled=False)
+    summary = _Summary(sections, _spellings(source))
+    for records in track(dataset, "Checking notes", size=len):
+        summary.add(records)
+    lengths, unlabelled = summary.lengths, summary.diagnoses_a_record[0] if summary.diseases else 0
     return {
         "read": source.description,
-        "notes": len(table),
-        "left_out": dict(gaps + source.left_out),
-        "median_characters": int(np.median(table[:, 0])) if len(table) else 0,
-        "most_characters": int(table[:, 0].max(initial=0)),
-        "duplicates": len(table) - len(distinct),
-        "conflicting": int((np.unique(labelled, return_counts=True)[1] > 1).sum()),
-        "sections_left_out": dict(headings.most_common()),
-        "naming_their_diagnosis": naming.total(),
+        "notes": len(lengths),
+        "left_out": dict(dataset.left_out + Counter({NO_LABEL: unlabelled})),
+        "median_characters": int(np.median(lengths or [0])),
+        "most_characters": max(lengths, default=0),
+        **_repeats(dataset.survey.fingerprints, dataset.left_out[DUPLICATE]),
+        "several_diagnoses": sum(count for size, count in summary.diagnoses_a_record.items() if size > 1),
+        "dates": summary.period(),
+        "patients": len(summary.patients - {""}),
+        "sites": len(summary.sites - {""}),
+        "fields": {name: {"missing": len(lengths) - filled} for name, filled in summary.filled.items()},
+        "sections_left_out": dict(summary.headings.most_common()),
+        "naming_their_diagnosis": summary.notes_naming,
         "diseases": [
             {
-                "label": next(iter(spellings[key])),
+                "label": summary.spellings[key][0],
                 "notes": count,
-                "naming_it": naming[key],
-                "spellings": [*spellings[key]],
+                "naming_it": summary.naming[key],
+                "spellings": summary.spellings[key],
             }
-            for key, count in counts.most_common()
+            for key, count in summary.diseases.most_common()
         ],
     }
 
 
-def _names(text: str, label: str) -> bool:
-    """Whether the text has the label's words, not as part of a longer word or number."""
-    name, text = _CODE.sub("", label.strip()).lower(), text.lower()
-    if len(name) < 2 or name not in text:
-        return False
-    return not name.isascii() or bool(re.search(rf"(?<![a-z0-9]){re.escape(name)}(?![a-z0-9])", text))
+class _Summary:
+    def __init__(self, sections: Sections, spellings: dict[str, list[str]]) -> None:
+        self._sections, self.spellings = sections, spellings
+        self.lengths: list[int] = []
+        self.diagnoses_a_record = Counter[int]()
+        self.diseases, self.naming, self.notes_naming = Counter[str](), Counter[str](), 0
+        self.headings, self.dates, self.filled = Counter[str](), Counter[str](), Counter[str]()
+        self.patients, self.sites = set[str](), set[str]()
+
+    def add(self, records: Records) -> None:
+        texts, headings = self._sections.apply(records.texts)
+        self.headings += headings
+        self.lengths += map(len, texts)
+        self.dates.update(filter(None, records.dates or ()))
+        self.patients.update(records.patients or ())
+        self.sites.update(records.sites or ())
+        self.filled.update({name: sum(map(bool, values)) for name, values in records.fields.items()})
+        for text, keys in zip(texts, records.diagnoses or (), strict=True):
+            named = [
+                key for key in keys if any(names_diagnosis(text, label) for label in self.spellings[key])
+            ]
+            self.diagnoses_a_record[len(keys)] += 1
+            self.diseases.update(keys)
+            self.naming.update(named)
+            self.notes_naming += bool(named)
+
+    def period(self) -> dict[str, Any] | None:
+        if not self.dates:
+            return None
+        return {
+            "first": min(self.dates),
+            "last": max(self.dates),
+            "missing": len(self.lengths) - self.dates.total(),
+        }
+
+
+def _spellings(source: Source) -> dict[str, list[str]]:
+    """Every spelling of each disease, by its key."""
+    written: dict[str, None] = {}
+    for records in source:
+        written |= dict.fromkeys(map(str.strip, chain.from_iterable(records.diagnoses or ())))
+    spellings: dict[str, list[str]] = {}
+    for key, label in zip(map(Labels().key, written), written, strict=True):
+        spellings.setdefault(key, []).append(label)
+    return spellings
+
+
+def _repeats(records: Fingerprints, second_copies: int) -> dict[str, int]:
+    """A duplicate has the text and diagnoses of an earlier row, and no other id, patient or date."""
+    distinct = len(np.unique(records.keys(*IDENTIFIERS, "labels")))
+    labelled = records[records.labels != labels_digest(())]
+    _, firsts = np.unique(labelled.keys("labels"), return_index=True)
+    _, versions = np.unique(labelled.text[firsts], return_counts=True)
+    return {"duplicates": second_copies + len(records) - distinct, "conflicting": int((versions > 1).sum())}
