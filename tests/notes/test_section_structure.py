@@ -65,6 +65,7 @@ UPDATES = [
     HISTORY + "«Plan:\n- update family: pneumonia»",
 ]
 FORMS = [
+    "S（主观）：肩痛\nO（客观）：外展受限\n«A（评估）：肩周炎»",
     "S) heartburn\nO) soft\n«A) reflux\nP) omeprazole»",
     "〖主诉〗背痛\n«〖诊断〗带状疱疹»",
     "«Diagnoses this admission: COPD»\nHistory on arrival: sputum\n«Progress on the ward: BiPAP»",
@@ -229,9 +230,15 @@ def test_every_listed_answer_is_left_out_in_either_script():
         name for title in lists if title.partition(".")[2] in ANSWERS for name in lists[title].split("|")
     ]
     labels = {name.replace("*", "Ward" if name.isascii() else "某") for name in names if len(name) > 1}
-    notes = [f"Exam: rales\n{form}: pneumonia" for label in labels for form in (label, traditional(label))]
+    stories = {
+        label: "查体：啰音" if label in lists["zh.care"].replace("*", "某") else "Exam: rales"
+        for label in labels
+    }
+    notes = [
+        f"{stories[label]}\n{form}: pneumonia" for label in labels for form in (label, traditional(label))
+    ]
     assert len(notes) > 500
-    assert [kept for kept in Sections().apply(notes)[0] if kept.strip() != "Exam: rales"] == []
+    assert {kept.strip() for kept in Sections().apply(notes)[0]} == set(stories.values())
 
 
 def shuffled_notes(count):
@@ -245,6 +252,11 @@ def test_line_endings_and_space_around_a_note_do_not_change_its_words():
     resaved = [f" \n{note}\t\n\n".replace("\n", "\r\n") for note in notes]
     first, second = (Sections().apply(form)[0] for form in (notes, resaved))
     assert [kept.split() for kept in first] == [kept.split() for kept in second]
+
+
+def test_a_note_reads_the_same_alone_as_in_a_batch():
+    notes = [*map(plain, NOTES), *shuffled_notes(300)]
+    assert Sections().apply(notes)[0] == [Sections().apply([note])[0][0] for note in notes]
 
 
 def test_spans_are_in_order_and_are_exactly_what_is_blanked():

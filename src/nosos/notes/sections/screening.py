@@ -1,58 +1,82 @@
-"""Pass over the notes that can have no answer's heading. Plain searches clear most short ones."""
+"""Pass over the notes that can have no answer's heading. Plain searches clear most of them."""
 
 import re
 from collections.abc import Sequence
 from itertools import compress, count
 
-from nosos.notes.sections.names import ANSWERS, HAN, Names, stems
+from nosos.notes.sections.names import ANSWERS, Names, stems
 
-_MARK = re.compile(r"[:：\n\r\t\u3000\]】〗〕|=<–—*-](?:(?<![*-])|[ *-])")  # a hyphen within a word is none
-# For bytes.translate: a space for anything but an ASCII letter.
-_LETTERS = bytes(code if code < 128 and chr(code).isalpha() else 32 for code in range(256))
-_LOWER_CASE_LETTERS = _LETTERS.lower()
-_LETTER_HEADING = re.compile(
-    r"[aA](?<![A-Za-z].)\W{0,6}(?:[:：\]–—]|[-.)] |(?:and )?[pP]\b)"
-)  # "A:" and "A/P"
+_CLOSERS = r"\n\r\t\]】〗〕|=<–—"  # with colons, what can close a heading
+_MARK = re.compile(rf"[:：\u3000{_CLOSERS}*-](?:(?<![*-])|[ *-])")  # a hyphen within a word is none
+# In a reversed note, the words before each mark.
+_BEFORE_MARK = re.compile(
+    rf"""[:：{_CLOSERS}*.-] (?: (?<=[:：]) [^\n]{{1,80}}
+        | (?: (?<![.-]) | (?<=[ -]-) | (?<=\.)\.{{3,}}+ ) [^.,;:：]{{1,80}} )""",
+    re.VERBOSE,
+)
+_CAPITALS = re.compile(r"[A-Z][A-Z]{3,}")
+# What follows a Chinese cue in a heading: a few characters, then a mark, a space, a number or an aside.
+_CLOSED = rf"""(?: \w{{0,12}}+[:：] | \w{{0,6}}+[{_CLOSERS}*\\-] | \w{{0,3}}?(?:[ \u3000]|\d[.、])
+    | \w{{0,4}}[(（][^:：]{{0,12}}[:：] )"""
+_LETTER_HEADING = re.compile(r"[aA](?<![A-Za-z].)\W{0,6}(?:[:：(（\]–—]|- |(?:and )?[pP]\b)")  # "A:", "A/P"
+# For bytes.translate: ASCII letters in lower case, and a space for anything else.
+_LETTERS = bytes(code if code < 128 and chr(code).isalpha() else 32 for code in range(256)).lower()
 
 
 class Screen:
     def __init__(self, names: Names) -> None:
         cues = _cue_words([stems(name) for kind in ANSWERS for name in names.listed(kind) if name.isascii()])
         self._words = {form.encode() for word in cues for form in (word, f"{word}s")}
-        self._capitalised = {form for word in self._words for form in (word.upper(), word.title())}
-        self._capitalised |= {form.encode() for form in names.unmarked if len(form) < 4}
         spaced = "|".join(r"\s*".join(cue) for cue in names.listed("cues")) or "(?!)"
-        self._other_scripts = re.compile(rf"(?:{spaced})(?![{HAN}]*+[，。？！、,?!])")
-        # These need no mark and no change of case, and few batches have them.
-        bare = [name.upper() for name in names.listed("unmarked")]
-        self._bare = [word for word in bare if word[1:] not in bare]
+        self._other_scripts = re.compile(f"(?:{spaced}){_CLOSED}", re.VERBOSE)
+        self._opener = re.compile(rf"\n(?:{names.any_of('openers')}) ", re.IGNORECASE)
+        self._unmarked = [form for form in names.unmarked if form[1:] not in names.unmarked]
         self._admitted = re.compile(names.any_of("admitted"))
+        self._admitted_starts = {word[0] for word in names.listed("admitted")}
+        needed = "".join({form[-1] for form in names.unmarked} | self._admitted_starts)
+        self._any_sign = re.compile(rf"[:： \u3000{_CLOSERS}*{re.escape(needed)}-]")
 
     def rows(self, texts: Sequence[str]) -> list[int]:
+        """The notes to look into. Which they are never depends on the rest of the batch."""
+        if all(map(str.isascii, texts)):
+            return self._cued(texts)
+        signed = list(compress(count(), map(self._any_sign.search, texts)))  # few Chinese notes have a space
+        return [signed[row] for row in self._cued([texts[row] for row in signed])]
+
+    def _cued(self, texts: Sequence[str]) -> list[int]:
         joined = "".join(texts)
-        rows = {
-            row for word in self._bare if word in joined for row, text in enumerate(texts) if word in text
-        }
-        if not joined.isascii() and self._admitted.search(joined):
-            rows.update(compress(count(), map(self._admitted.search, texts)))
+        is_capitals = joined.isascii() and joined == joined.upper()
+        words = [word for word in self._unmarked if (word.isupper() or not is_capitals) and word in joined]
+        rows = {row for word in words for row, text in enumerate(texts) if word in text}
+        for start in filter(joined.__contains__, self._admitted_starts):
+            rows.update(
+                row for row, text in enumerate(texts) if start in text and self._admitted.search(text)
+            )
         # Space around a note is no mark, as the same record may come with or without it.
         for row, text in enumerate(map(str.strip, texts)):
-            if _MARK.search(text):
-                cued = self._has_cue(text, _LOWER_CASE_LETTERS, self._words)
-            else:  # only a change of case or of script could set a heading off
-                spaced = " " in text and not (text.isascii() and text == text.upper())
-                cued = spaced and self._has_cue(text, _LETTERS, self._capitalised)
-            if cued:
+            is_marked = _MARK.search(text) is not None
+            if (is_marked or (" " in text and not is_capitals)) and self._has_cue(text, is_marked):
                 rows.add(row)
         return sorted(rows)
 
-    def _has_cue(self, text: str, letters: bytes, cues: set[bytes]) -> bool:
-        """Whether the note has a word that an answer's heading needs."""
-        latin = text.encode("ascii", "ignore")
-        if len(latin) < len(text) and self._other_scripts.search(text):
+    def _has_cue(self, text: str, is_marked: bool) -> bool:
+        """Whether a word that an answer's heading needs is in capitals, or stands before a mark."""
+        if not text.isascii() and self._other_scripts.search(text):
             return True
-        words = latin.translate(letters).split()
-        return not cues.isdisjoint(words) or (b"a" in words and bool(_LETTER_HEADING.search(text)))
+        latin = text.encode("ascii", "ignore")
+        if (upper := latin.upper()) == latin.lower():
+            return False
+        found = _CAPITALS.findall(text) if upper != latin else []
+        if is_marked:
+            found.append(" ".join(_BEFORE_MARK.findall(text[::-1]))[::-1])
+        if not found:
+            return False
+        words = " ".join(found).encode("ascii", "ignore").translate(_LETTERS).split()
+        if not self._words.isdisjoint(words):
+            return True
+        if "\n" in text and (self._opener.search(text) or "\nO)" in text or "\nO." in text):
+            return True
+        return b"a" in words and _LETTER_HEADING.search(text) is not None
 
 
 def _cue_words(names: list[list[str]]) -> set[str]:

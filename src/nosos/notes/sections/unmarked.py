@@ -10,7 +10,9 @@ _MOST_WORDS = 6
 _FULL_LINE = 55  # characters, from which a line may have been wrapped
 
 # Such as "PLAN Rest and fluids", ",IMPRESSION,1.", "**Plan** Rest", "诊断 肺炎".
-_CAPITALS = re.compile(r"[A-Z](?<![^\W\d][A-Z])[A-Z]{2,}+(?:[ /&]+[A-Z]++(?![a-z]))*+(?=[^a-z]{1,20}[a-z])")
+_CAPITALS = re.compile(
+    r"[A-Z](?<![^\W\d][A-Z])[A-Z]{2,}+(?:[ /&]+[A-Z]++(?![a-z])){0,8}+(?=[^a-z]{1,20}[a-z])"
+)
 _FLATTENED = re.compile(r"[,.] *+([A-Z][A-Za-z /&]{3,40}+)(?=,\S|\. )")
 _BOLD = re.compile(r"\*\*([^*\n:：]{2,40})\*\*+(?= *\w)")
 _SPACED_HAN = re.compile(rf"[\s。、.）)]([{HAN}]{{2,8}}+)(?=[ \u3000]+\S|\d[.、])")
