@@ -2,6 +2,7 @@
 
 from collections import Counter
 from functools import cached_property
+from itertools import repeat
 
 from nosos.notes.dates import date_order, needs_order, read_day, without_times
 from nosos.notes.tables.table import Table
@@ -15,15 +16,15 @@ class DateColumn:
 
     def read(self, cells: list[str]) -> list[str | None]:
         """None for a cell that is no date. Raises if the column leaves the order of day and month open."""
-        days = without_times(cells)
-        distinct = set(days)
+        written = list(set(cells))
+        days = without_times(written)
         order = self._given_order
-        if order is None and any(map(needs_order, distinct)):
+        if order is None and any(map(needs_order, set(days))):
             if isinstance(self._order, NososError):
                 raise NososError(*self._order.args)
             order = self._order
-        read = {day: read_day(day, order) for day in distinct}
-        return list(map(read.__getitem__, days))
+        read = dict(zip(written, map(read_day, days, repeat(order)), strict=True))
+        return list(map(read.__getitem__, cells))
 
     @cached_property
     def _order(self) -> str | NososError:

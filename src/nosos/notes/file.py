@@ -6,12 +6,12 @@ import os
 import re
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import BinaryIO, TextIO, cast
+from typing import Any, BinaryIO, TextIO, cast
 
 from nosos.notes.encodings import SAMPLE_BYTES, encoding_of, is_plain_ascii
 from nosos.notes.markup import MAX_MARKUP_BYTES
@@ -29,6 +29,17 @@ _MAX_EXPANSION = 50
 def suffix_of(name: str) -> str:
     """In small letters, and without .gz."""
     return os.path.splitext(name.lower().removesuffix(".gz"))[1]  # noqa: PTH122 (a Path for each file is slow)
+
+
+class _Watched(io.BufferedReader):
+    def __init__(self, stream: Any, on_read: Callable[[int], None]) -> None:
+        super().__init__(stream)
+        self._on_read = on_read
+
+    def read1(self, size: int = -1, /) -> bytes:
+        block = super().read1(size)
+        self._on_read(len(block))
+        return block
 
 
 class File:
@@ -94,9 +105,14 @@ class File:
             raise self.unreadable(error) from None
 
     @contextmanager
-    def text(self, errors: str = "strict") -> Iterator[TextIO]:
-        """The text without a byte-order mark, and with its line endings as they are."""
+    def text(self, errors: str = "strict", on_read: Callable[[int], None] | None = None) -> Iterator[TextIO]:
+        """The text without a byte-order mark, and with its line endings as they are.
+
+        `on_read` is told the size of each block of bytes, and may raise to stop a line that has no end.
+        """
         with self.binary() as binary:
+            if on_read:
+                binary = cast(BinaryIO, _Watched(binary, on_read))
             try:
                 stream = io.TextIOWrapper(binary, self.encoding, errors, newline="")
             except LookupError:

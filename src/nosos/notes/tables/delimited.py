@@ -5,19 +5,26 @@ import io
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, count, islice
-from typing import TextIO
 
 from nosos.notes.file import READ_ERRORS, File
 from nosos.notes.header import TOP_ROWS, count_known, header_position, tidy_header
 from nosos.notes.options import ReadOptions
-from nosos.notes.tables.table import ROWS_A_STEP, Cells, Table, chunks_in_batches, in_batches, without_filler
+from nosos.notes.tables.table import (
+    ROWS_A_STEP,
+    Cells,
+    Table,
+    in_batches,
+    join_chunks,
+    transposed,
+    without_filler,
+)
 from nosos.runtime.errors import NososError
 from nosos.runtime.limits import MAX_NOTE_CHARACTERS
 
 _KINDS = {",": "CSV", "\t": "TSV", ";": "CSV with semicolons", "|": "CSV with bars"}
 _NO_DELIMITER = "\x1f"
-_BLOCK_CHARACTERS = 1 << 15
-_MAX_ROW_CHARACTERS = 8 * MAX_NOTE_CHARACTERS
+_CHUNK_BYTES = 1 << 14
+_MAX_ROW_BYTES = 16 * MAX_NOTE_CHARACTERS
 
 
 class Delimited(Table):
@@ -49,7 +56,7 @@ class Delimited(Table):
             return in_batches(
                 without_filler(chain.from_iterable(self._chunks()), self.header, left_out), columns
             )
-        return chunks_in_batches((self._without_filler(chunk, left_out) for chunk in self._chunks()), columns)
+        return join_chunks((self._transposed(chunk, left_out) for chunk in self._chunks()), columns)
 
     def locate(self, place: int) -> str:
         numbers = count(self._position + 2)
@@ -57,32 +64,32 @@ class Delimited(Table):
         next(islice(without_filler(rows, self.header, Counter()), place, None))
         return f"row {next(numbers) - 1:,}"
 
-    def _without_filler(self, rows: list[list[str]], left_out: Counter[str]) -> list[list[str]]:
-        width, last = len(self.header), self.header[-1]
-        if [row for row in rows if len(row) < width or row[width - 1] == last or not row[0].strip()]:
-            return list(without_filler(rows, self.header, left_out))
-        return rows
+    def _transposed(self, rows: list[list[str]], left_out: Counter[str]) -> list[tuple[str, ...]]:
+        """The rows as columns. They are looked at one by one only if some may be filler."""
+        columns, last = transposed(rows), len(self.header) - 1
+        if len(columns) > last and self.header[last] not in columns[last] and all(map(str.strip, columns[0])):
+            return columns
+        return transposed(without_filler(rows, self.header, left_out))
 
     def _chunks(self) -> Iterator[list[list[str]]]:
-        """The rows under the header, about a block of the file at a time."""
+        """The rows under the header, a few hundred at a time."""
         number = self._position + 1  # of the last row before the chunk
         chunk: list[list[str]] = []
-        with self._file.text() as stream:
-            blocks = _Blocks(stream, rows_read=lambda: number + len(chunk))
-            lines = chain.from_iterable(blocks)
+        meter = _Meter(rows_read=lambda: number + len(chunk))
+        with self._file.text(on_read=meter.add) as stream:
             rows = csv.reader(
-                lines,
+                stream,
                 delimiter=self._delimiter,
                 skipinitialspace=self._spaced,
                 quoting=csv.QUOTE_NONE if self._is_vocabulary else csv.QUOTE_MINIMAL,
                 strict=True,
             )
             try:
-                for _ in islice(_lenient_rows(lines, self._delimiter, self._spaced), number):
+                for _ in islice(_lenient_rows(stream, self._delimiter, self._spaced), number):
                     pass
                 for row in rows:
-                    chunk, block = [row], blocks.count
-                    while blocks.count == block and not blocks.ended:
+                    chunk, end, size = [row], meter.total + _CHUNK_BYTES, 0
+                    while meter.total < end and size < (size := len(chunk)):
                         chunk += islice(rows, ROWS_A_STEP)
                     self._check_widths(chunk, number)
                     yield chunk
@@ -111,22 +118,19 @@ class Delimited(Table):
                 ) from None
 
 
-class _Blocks:
-    """A stream's lines in blocks that are measured, since the csv module would hold a row of any length."""
+class _Meter:
+    """Counts the bytes read, and stops a row that has no end: the csv module would hold one of any length."""
 
-    def __init__(self, stream: TextIO, rows_read: Callable[[], int]) -> None:
-        self._stream, self._rows_read = stream, rows_read
-        self.count, self.ended = 0, False
+    def __init__(self, rows_read: Callable[[], int]) -> None:
+        self._rows_read = rows_read
+        self.total = self._row = self._row_start = 0
 
-    def __iter__(self) -> Iterator[TextIO]:
-        row, held = -1, 0
-        while block := self._stream.read(_BLOCK_CHARACTERS) + self._stream.readline(_MAX_ROW_CHARACTERS):
-            row, held = self._rows_read(), len(block) + (held if self._rows_read() == row else 0)
-            if held >= _MAX_ROW_CHARACTERS:
-                raise csv.Error("field limit")
-            self.count += 1
-            yield io.StringIO(block, newline="")
-        self.ended = True
+    def add(self, size: int) -> None:
+        if (row := self._rows_read()) != self._row:
+            self._row, self._row_start = row, self.total
+        self.total += size
+        if self.total - self._row_start > _MAX_ROW_BYTES:
+            raise csv.Error("field limit")
 
 
 def _lenient_rows(lines: Iterable[str], delimiter: str, spaced: bool) -> Iterator[list[str]]:

@@ -40,19 +40,23 @@ class Table(ABC):
 def in_batches(rows: Iterable[Sequence[str]], columns: Iterable[int]) -> Iterator[Cells]:
     """These columns of the rows."""
     rows = iter(rows)
-    return chunks_in_batches(iter(lambda: list(islice(rows, ROWS_A_STEP)), []), columns)
+    return join_chunks(iter(lambda: transposed(islice(rows, ROWS_A_STEP)), []), columns)
 
 
-def chunks_in_batches(chunks: Iterable[Sequence[Sequence[str]]], columns: Iterable[int]) -> Iterator[Cells]:
-    """The same for rows that come in lists, which spares a step of Python for each row."""
+def transposed(rows: Iterable[Sequence[str]]) -> list[tuple[str, ...]]:
+    """The columns that every row has."""
+    return list(zip(*rows, strict=False))
+
+
+def join_chunks(chunks: Iterable[list[tuple[str, ...]]], columns: Iterable[int]) -> Iterator[Cells]:
+    """Batches from a few transposed rows at a time, which spares a step of Python for each row."""
     batch: Cells = {column: [] for column in columns}
     size = 0
-    for chunk in chunks:
+    for chunk in filter(None, chunks):
         for column, cells in batch.items():
-            added = [row[column] for row in chunk]
-            cells += added
-            size += sum(map(len, added))
-        size += _ROW_COST * len(chunk)
+            cells += chunk[column]
+            size += sum(map(len, chunk[column]))
+        size += _ROW_COST * len(chunk[0])
         if size >= BATCH_CHARACTERS:
             yield batch
             batch, size = {column: [] for column in batch}, 0
