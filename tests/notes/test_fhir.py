@@ -224,6 +224,7 @@ def test_resources_that_stray_from_the_specification(tmp_path, encoding, layout)
         dict(reversed(note.items())),
         condition(1, category=None),
         {"resourceType": "Claim", "id": []},
+        {"value": float("nan"), "resourceType": "Observation"},
     ]
     text = {
         "lines": "\r\n\r\n".join(map(json.dumps, resources)),
@@ -239,3 +240,8 @@ def test_a_cut_off_line_is_named(tmp_path):
     (tmp_path / "a.ndjson").write_text("\n".join(lines)[:-9])
     with pytest.raises(NososError, match="line 3"):
         read_notes(tmp_path)
+
+
+def test_a_comorbidity_alone_is_not_the_diagnosis(save):
+    listed = {"condition": {"reference": "Condition/c1"}, "use": {"coding": [{"code": "CM"}]}}
+    assert read_notes(save(document("a"), condition("1"), encounter(diagnosis=[listed]))).diagnoses == [()]

@@ -28,11 +28,12 @@ WARD = """id,text,label,医院,就诊日期,年龄,Gender,Body Part,seen again
         ("Age (months)", "0.5", [6]),
         ("age", "90", ["90+"]),
         ("BP", "120/80", ["120/80", "120 / 80", "120/80 mmHg", "120/80mmHg"]),
-        ("temp", "38.5", [38.5, "38.50", "38,5", "38.5℃", "38.5 C", "101.3 F"]),
+        ("temp", "38.5", [38.5, "38.50", "3.85E+01", "38,5", "38.5℃", "38.5 C", "101.3 F"]),
         ("platelets", "1200", ["1,200", "1200.0"]),
         ("smoker", "yes", [True, "Y", "是"]),
         ("ward", "3a", ["3A"]),
-        ("age", "", [None, float("nan"), "", " ", "NA", "NULL", "n/a", "unknown", "不详", "-"]),
+        ("card", "110101199003071234", [110101199003071234]),
+        ("age", "", [None, float("nan"), "", " ", "NA", "NULL", "n/a", "unknown", "不详", "-", "#DIV/0!"]),
     ],
 )
 def test_one_value_in_its_usual_spellings(column, canonical, spellings):
@@ -112,7 +113,7 @@ def test_extra_columns_by_name_by_role_or_all(save):
         "sex": ["男", "F", "male", ""],
         "date": ["2020-12-31", "2021-01-01", "2021-12-09", ""],
     }
-    assert records.column("Site") == ["East", "west", "east", "north"] and records.column("ward") is None
+    assert records.column("Site") == ["East", "west", "East", "north"] and records.column("ward") is None
     assert list(read_notes(save(WARD), extra="*").extra) == [
         "医院",
         "就诊日期",

@@ -51,6 +51,9 @@ def test_ids_are_alike_in_every_format(save):
         assert read_notes(save(stream.getvalue()), fields="age") == RECORDS
     records = read_notes(save('id,mrn,text\n17.0, 5 ,a\n 18,NULL,b\n"=""19""",7.00,c\n'))
     assert (records.ids, records.patients) == (RECORDS.ids, RECORDS.patients)
+    pl.DataFrame({"id": [202403050001], "text": ["a"]}).write_excel(stream := io.BytesIO())
+    assert read_notes(save(stream.getvalue())).ids == ["202403050001"]
+    assert read_notes(save('id,text\n"1,001",a\n１００１,b\n1\xa0001,c\n007,d')).ids == [*["1001"] * 3, "007"]
 
 
 @pytest.mark.parametrize(

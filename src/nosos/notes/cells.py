@@ -1,12 +1,20 @@
 """The values of a table as text, spelled alike whichever format they were saved in."""
 
+import re
+import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Self, TypeVar
 
 T = TypeVar("T")
 
-# How databases, pandas and R write a missing value.
-NULLS = frozenset(["NULL", "null", "NA", "N/A", "n/a", "NaN", "nan", "NaT", "None", "<NA>", "#N/A", "\\N"])
+# How people, databases, pandas, R and Excel write a missing value.
+NULLS = frozenset(
+    [
+        *("-", "NULL", "null", "\\N", "NA", "N/A", "n/a", "NaN", "nan", "NaT", "None", "<NA>"),
+        *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"),
+    ]
+)
+_FORMATTED_NUMBER = re.compile(r"(\d{1,3}(?:[, ]\d{3})+|\d+)(?:\.0+)?")
 
 
 class ListCell(str):
@@ -42,25 +50,22 @@ def as_cells(values: Iterable[Any]) -> list[str]:
 
 
 def identifier(text: str) -> str:
-    """An id or a site without what saving adds to it: spaces, a closing .0, or Excel's ="..." around it."""
-    text = text.strip()
+    """An id without what saving adds to it: spaces, a closing .0, thousands separators, Excel's ="..."."""
+    text = unicodedata.normalize("NFKC", text).strip()
     if text.startswith('="') and text.endswith('"'):
         text = text[2:-1]
-    whole, point, zeros = text.partition(".")
-    if point and whole.isdigit() and not zeros.strip("0"):
-        return whole
+    if found := _FORMATTED_NUMBER.fullmatch(text):
+        return found[1].replace(",", "").replace(" ", "")
     return "" if text in NULLS else text
 
 
 def identifiers(cells: list[str]) -> list[str]:
-    stripped = list(map(str.strip, cells))
-    joined = "".join(stripped)
-    if ".0" in joined or '="' in joined or not NULLS.isdisjoint(stripped):
-        return list(map(identifier, stripped))
-    return stripped
+    joined = "".join(cells)
+    is_plain = joined.isascii() and not any(mark in joined for mark in (*" \t\r\n,=", ".0"))
+    return cells if is_plain and NULLS.isdisjoint(cells) else list(map(identifier, cells))
 
 
 def map_distinct(convert: Callable[[str], T], cells: list[str]) -> list[T]:
     """`map` for a column that repeats its values: each is converted once."""
-    converted = {text: convert(text) for text in set(cells)}
+    converted = {text: convert(text) for text in dict.fromkeys(cells)}
     return list(map(converted.__getitem__, cells))

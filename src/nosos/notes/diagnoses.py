@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import count, pairwise
 
 from nosos.notes.cells import ListCell, cell, map_distinct
@@ -26,8 +26,6 @@ def split_diagnoses(text: str, separator: str | None = None) -> tuple[str, ...]:
         return distinct(text.items)
     if separator == NO_SEPARATOR:
         return distinct([text])
-    if not separator and not _NEEDS_CARE.match(text):
-        return distinct(text.split("|"))
     if (items := _written_list(text.strip())) is not None:
         return distinct(items)
     if separator:
@@ -35,9 +33,13 @@ def split_diagnoses(text: str, separator: str | None = None) -> tuple[str, ...]:
     return distinct(label for item in _numbered_items(text.strip()) for label in _split(item, _SEPARATORS))
 
 
-def split_column(cells: list[str], separator: str | None) -> list[tuple[str, ...]]:
-    split = partial(split_diagnoses, separator=separator)
-    if len(set(map(type, cells))) > 1:  # a list equals a string, which may split otherwise
+def split_column(cells: list[str], separator: str | None, may_hold_lists: bool) -> list[tuple[str, ...]]:
+    def split(text: str) -> tuple[str, ...]:
+        if separator or type(text) is ListCell or _NEEDS_CARE.match(text):
+            return split_diagnoses(text, separator)
+        return distinct(text.split("|"))
+
+    if may_hold_lists and len(set(map(type, cells))) > 1:  # a list equals a string, which may split otherwise
         return list(map(lru_cache(None, typed=True)(split), cells))
     return map_distinct(split, cells)
 

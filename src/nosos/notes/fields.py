@@ -30,10 +30,10 @@ _SEXES = _by_spelling(male="m man boy masculine 男 男性 ♂", female="f woman
 _ANSWERS = _by_spelling(yes="y true 是 有", no="n false 否 无 無")
 _MISSING = {
     *map(str.casefold, NULLS),
-    *("", "-", "--", "—", "/", "?", ".", "unknown", "unk", "missing", "not recorded", "not stated"),
+    *("", "--", "—", "/", "?", ".", "unknown", "unk", "missing", "not recorded", "not stated"),
     *("未知", "不详", "不詳", "未测", "未填"),
 }
-_NUMBER = r"[-+]?(?:\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:[.,]\d+)?|\.\d+)"
+_NUMBER = r"[-+]?(?:\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:[.,]\d+)?(?:e[-+]\d\d?)?|\.\d+)"
 # Only known units are dropped, so that wards 3A and 3B stay apart.
 _UNIT = r"%|°[cf]?|度|mmhg|bpm|/min|次/分钟?|次|kg|公斤|千克|cm|厘米|[mμ]?mol/l|m?g/d?l"
 _MEASUREMENT = re.compile(rf"({_NUMBER})(?: ?/ ?({_NUMBER}))? ?(?:{_UNIT})?")
@@ -92,7 +92,7 @@ def _canonical(column: str, text: str) -> str:
     text = " ".join(unicodedata.normalize("NFKC", text).casefold().replace("−", "-").split())
     if text in _MISSING or (name == "sex" and text == "u"):
         return ""
-    if len(text) > 40:  # no number, and slow to match
+    if len(text) > 40 or re.search(r"^\d{16}", text):  # no number, or one that a float would round
         return text
     if name == "sex" and text in _SEXES:
         return _SEXES[text]

@@ -6,6 +6,8 @@ from dataclasses import replace
 from typing import Any, Protocol
 
 from nosos.notes.batch import Records
+from nosos.notes.cells import as_cells
+from nosos.notes.fields import field_name, field_values
 from nosos.notes.formats import FRAME_NAME
 from nosos.notes.frames import library_of
 from nosos.notes.options import ReadOptions
@@ -64,15 +66,16 @@ def as_sources(notes: Any, labels: str | Iterable[Any] | None = None, **defaults
         records, remarks = source.read(), source.remarks
     else:
         records = notes if isinstance(notes, Records) else Records(as_texts(notes))
-    given = Given(_labelled(records, labels, options))
+    given = Given(_prepared(records, labels, options))
     given.remarks += remarks
     return [given]
 
 
-def _labelled(records: Records, labels: Iterable[Any] | None, options: ReadOptions) -> Records:
+def _prepared(records: Records, labels: Iterable[Any] | None, options: ReadOptions) -> Records:
     diagnoses = records.diagnoses if labels is None else as_diagnoses(labels)
     if diagnoses is not None and len(diagnoses) != len(records):
         raise NososError(f"Give one label a note: there are {len(diagnoses)} for {len(records)}.")
     if diagnoses is not None and options.diagnoses == "principal":
         diagnoses = [own[:1] for own in diagnoses]
-    return replace(records, diagnoses=diagnoses)
+    fields = {field_name(name): field_values(name, as_cells(own)) for name, own in records.fields.items()}
+    return replace(records, diagnoses=diagnoses, fields=fields)

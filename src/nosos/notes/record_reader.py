@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import chain
 
 from nosos.notes.batch import Records
-from nosos.notes.cells import ListCell, identifier, identifiers, map_distinct
+from nosos.notes.cells import identifier, identifiers, map_distinct
 from nosos.notes.column_names import FAMILY_HISTORY, plain
 from nosos.notes.columns import Columns
 from nosos.notes.conditions import Condition
@@ -35,6 +35,7 @@ class RecordReader:
     def __init__(self, name: str, table: Table, options: ReadOptions, optional: Collection[str] = ()) -> None:
         """`optional` are fields that the table may lack."""
         self._name, self._table, self._options = name, table, options
+        self._sites: dict[str, str] = {}
         self.columns = columns = Columns(name, table, options, optional)
         conditions = map(Condition.parse, options.where)
         self._conditions = [(condition, columns.named(condition.column, "where")) for condition in conditions]
@@ -80,11 +81,11 @@ class RecordReader:
         texts = self._texts(cells, start)
         numbers = range(start + 1, start + len(texts) + 1)
         dates = None if columns.date is None else self._dates_of(columns.date, cells, start, report)
-        sites = [] if columns.site is None else map_distinct(identifier, cells[columns.site])
+        sites = [] if columns.site is None else map_distinct(self._site, cells[columns.site])
         return Records(
             texts,
             diagnoses=None if columns.label is None else self._diagnoses(columns.label, cells, start, report),
-            ids=list(map(str, numbers)) if columns.id is None else identifiers(cells[columns.id]),
+            ids=[f"{number}" for number in numbers] if columns.id is None else identifiers(cells[columns.id]),
             patients=None if columns.patient is None else identifiers(cells[columns.patient]),
             dates=dates if dates and any(dates) else None,
             sites=sites if any(sites) else None,
@@ -98,6 +99,11 @@ class RecordReader:
             },
             numbered=columns.numbered,
         )
+
+    def _site(self, text: str) -> str:
+        """One spelling for `East` and `EAST`: the first that was read."""
+        site = identifier(text)
+        return self._sites.setdefault(site.casefold().rstrip("."), site)
 
     def _texts(self, cells: Cells, start: int) -> list[str]:
         parts = [cells[column] for column in self.columns.text]
@@ -113,7 +119,7 @@ class RecordReader:
             raise self._refusal(
                 row, f"the note is over the limit of {MAX_NOTE_CHARACTERS:,} characters. Split it"
             )
-        return list(map(str, texts)) if ListCell in set(map(type, texts)) else texts
+        return list(map(str, texts)) if self._table.may_hold_lists else texts
 
     def _diagnoses(self, column: int, cells: Cells, start: int, report: Report) -> list[tuple[str, ...]]:
         if self._may_shift:
@@ -145,8 +151,9 @@ class RecordReader:
             if joined := {text for text in set(cells) if type(text) is str and split_diagnoses(text)[1:]}:
                 remark = "A label that looks like several was kept whole. Pass lists, or give separator="
                 report.remarks[remark] += sum(text in joined for text in cells)
-        diagnoses = split_column(cells, separator)
-        if max(map(len, chain.from_iterable(diagnoses)), default=0) <= MAX_LABEL_CHARACTERS:
+        diagnoses = split_column(cells, separator, self._table.may_hold_lists)
+        long = (split_diagnoses(text, separator) for text in cells if len(text) > MAX_LABEL_CHARACTERS)
+        if max(map(len, chain.from_iterable(long)), default=0) <= MAX_LABEL_CHARACTERS:
             return diagnoses
         lengths = (max(map(len, labels), default=0) for labels in diagnoses)
         raise self._refusal(

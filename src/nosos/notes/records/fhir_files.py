@@ -1,8 +1,9 @@
 """The resources in files of FHIR JSON: bundles, lists, or one resource a line."""
 
+import json
 import re
-from collections.abc import Collection, Iterator, Sequence
-from itertools import chain
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain, islice
 from typing import Any, BinaryIO
 
 import msgspec
@@ -48,16 +49,22 @@ class FhirFile:
 
     def resources(self, wanted: Collection[str]) -> Iterator[tuple[str, Any, str]]:
         """The resources of these types, each with its type and its address in its bundle."""
+        done = 0
         try:
             for values in self._values():
-                yield from self._unbundled(values, "", wanted)
+                for resource in self._unbundled(values, "", wanted):
+                    yield resource
+                    done += 1
         except (msgspec.DecodeError, UnicodeError, RecursionError):
-            for _ in json_values(self._file):  # this slower parser names the line
-                pass
-            raise NososError(f"{self._file.name} is not valid JSON. Export it again.") from None
+            # The slower parser names the line that is broken, and passes what is only lax, such as NaN.
+            lax = (json.dumps(value).encode() for value in json_values(self._file))
+            try:
+                yield from islice(self._unbundled(lax, "", wanted), done, None)
+            except (msgspec.DecodeError, RecursionError):
+                raise NososError(f"{self._file.name} is not valid JSON. Export it again.") from None
 
     def _unbundled(
-        self, values: Sequence[Json], address: str, wanted: Collection[str]
+        self, values: Iterable[Json], address: str, wanted: Collection[str]
     ) -> Iterator[tuple[str, Any, str]]:
         for value in values:
             if found := _TYPE_FIRST.match(value):

@@ -85,6 +85,8 @@ class Index:
         ]
         if len(found) > 1:
             found.sort(key=lambda one: self._precedence(*one))
+        if found and found[0][0] >= (_COMORBIDITY, 0):  # the main diagnosis is not in the export
+            return ()
         labels = [self._labels[one.meaning.code] for _, _, one in found if not one.meaning.social]
         return tuple(labels) if labels or not found else None
 

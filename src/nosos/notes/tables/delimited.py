@@ -28,11 +28,13 @@ _MAX_ROW_BYTES = 16 * MAX_NOTE_CHARACTERS
 
 
 class Delimited(Table):
+    may_hold_lists = False
+
     def __init__(self, file: File, options: ReadOptions) -> None:
         # The limit is the whole process's, so it is only ever raised.
         csv.field_size_limit(max(csv.field_size_limit(), 4 * MAX_NOTE_CHARACTERS))
         self._file, self._is_vocabulary = file, False
-        head = file.text_head()
+        head = io.StringIO(file.text_head(), newline="")
         self._delimiter = max(_KINDS, key=lambda delimiter: _score(_top(head, delimiter), options))
         top = _top(head, self._delimiter)
         self._position = header_position(top, options)
@@ -137,8 +139,9 @@ def _lenient_rows(lines: Iterable[str], delimiter: str, spaced: bool) -> Iterato
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=spaced)
 
 
-def _top(head: str, delimiter: str, spaced: bool = False) -> list[list[str]]:
-    return list(islice(_lenient_rows(io.StringIO(head, newline=""), delimiter, spaced), TOP_ROWS))
+def _top(head: io.StringIO, delimiter: str, spaced: bool = False) -> list[list[str]]:
+    head.seek(0)
+    return list(islice(_lenient_rows(head, delimiter, spaced), TOP_ROWS))
 
 
 def _score(top: list[list[str]], options: ReadOptions) -> tuple[int, int]:

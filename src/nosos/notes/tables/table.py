@@ -22,6 +22,7 @@ class Table(ABC):
     header: list[str]
     top: Sequence[Sequence[str]] = ()  # the first rows under the header, where the header was a guess
     has_named_columns = False  # the header is surely one, and no patient's note
+    may_hold_lists = True  # a cell may be a ListCell
     has_fixed_columns = False  # the format says which column is which, and the description tells it
 
     @abstractmethod
