@@ -10,8 +10,6 @@ from nosos.notes.options import OTHER_COLUMNS, ReadOptions, flag
 from nosos.notes.tables.table import Table
 from nosos.runtime.errors import NososError
 
-Wanted = ReadOptions
-
 
 class Columns:
     """The columns, by their place in the header. One that the table lacks is None."""
