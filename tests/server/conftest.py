@@ -1,3 +1,4 @@
+import random
 import socket
 import threading
 from contextlib import ExitStack, contextmanager
@@ -8,6 +9,7 @@ import pytest
 import uvicorn
 
 import nosos
+from nosos.notes import Records
 from nosos.server.access import Access
 from nosos.server.app import create_app
 from nosos.server.listening import configuration
@@ -43,6 +45,48 @@ def model(english, chinese):
     rashes = [f"Painful blisters in a band on the {side} flank, burning rash." for side in ("left", "right")]
     model.learn(rashes, ["<script>alert(1)</script> [zoster](x)"] * 2)
     return model
+
+
+@pytest.fixture(scope="session")
+def coder(english, tmp_path_factory):
+    """Several diagnoses a record, with a code table and two fields. Only the old have heart failure."""
+    codes = {"Heart failure": "I50", "Gout": "M10", "Asthma": "J45", "Migraine": "G43"}
+    table = tmp_path_factory.mktemp("codes") / "codes.csv"
+    table.write_text("code,name\nB02,Zoster\n" + "".join(f"{code},{name}\n" for name, code in codes.items()))
+    notes = [
+        (text, codes[label])
+        for text, label in zip(english.texts, english.labels, strict=True)
+        if label in codes
+    ]
+    chance = random.Random(0)
+    patients = [dict(map(reversed, chance.sample(notes, chance.randint(1, 2)))) for _ in range(300)]
+    fields = {
+        "age": ["80" if "I50" in own else "30" for own in patients],
+        "sex": [chance.choice(["male", "female"]) for _ in patients],
+    }
+    model = nosos.Model(codes=table)
+    model.learn(
+        Records([" ".join(own.values()) for own in patients], list(map(tuple, patients)), fields=fields)
+    )
+    return model
+
+
+@pytest.fixture(scope="session")
+def heart_failure_and_gout(english, coder):
+    """A note for which both are selected, in a man of 80."""
+    own = [
+        [text for text, label in zip(english.texts, english.labels, strict=True) if label == name]
+        for name in ("Heart failure", "Gout")
+    ]
+    texts = list(map(" ".join, zip(*own, strict=True)))
+    results = coder.diagnose(
+        Records(texts, fields={"age": ["80"] * len(texts), "sex": ["male"] * len(texts)}), top=1
+    )
+    return next(
+        text
+        for text, result in zip(texts, results, strict=True)
+        if len(result.diagnoses) == 2 and not result.uncertain
+    )
 
 
 @pytest.fixture(scope="session")

@@ -5,6 +5,7 @@ import pytest
 
 import nosos
 from nosos.notes import Records
+from nosos.runtime.structs import json_lines
 from nosos.server import app, questions
 from nosos.server.workers import Batches
 
@@ -29,6 +30,31 @@ def test_results_are_the_lines_of_the_command(server, cli, table, command, optio
     results = ask(server, f"/v1/{command}", NOTES, **options).json()["results"]
     assert len(results) == len(NOTES)
     assert results == [json.loads(line) for line in lines]
+
+
+@pytest.mark.parametrize("explain", [False, True])
+def test_fields_and_several_diagnoses_go_through(serve, coder, heart_failure_and_gout, explain):
+    server, text = serve(coder), heart_failure_and_gout
+
+    def answer(**fields):
+        body = {"notes": [{"text": text, "fields": fields}], "top": 1, "explain": explain}
+        return server.client.post("/v1/diagnose", json=body)
+
+    (expected,) = coder.diagnose(Records([text], fields={"age": ["80"], "sex": ["male"]}), 1, explain)
+    assert {one.title for one in expected.diagnoses} == {"Heart failure", "Gout"}
+    assert answer(年龄=80, Gender="M").json()["results"] == [
+        {"id": "1", **json.loads(json_lines([expected]))}
+    ]
+    assert answer(age=None).json() == answer().json() != answer(age=80).json()
+    assert (answer(aeg=80).status_code, "age, sex" in answer(aeg=80).text) == (422, True)
+
+
+def test_age_and_sex_may_be_sent_to_any_model(server):
+    note = {"text": "wheeze", "fields": {"age": 4, "sex": "F"}}
+    assert (
+        server.client.post("/v1/diagnose", json={"notes": [note]}).json()
+        == ask(server, "/v1/diagnose", ["wheeze"]).json()
+    )
 
 
 def test_ids_come_back_as_text_in_order(server):

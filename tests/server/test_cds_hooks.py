@@ -106,6 +106,19 @@ def test_the_card_says_when_part_of_the_encounter_could_not_be_read(server):
     )
 
 
+def test_the_patient_and_several_diagnoses(serve, server, coder, heart_failure_and_gout):
+    def asks_for_patient(server):
+        return "patient" in server.client.get("/cds-services").json()["services"][0]["prefetch"]
+
+    own, text = serve(coder), heart_failure_and_gout
+    assert (asks_for_patient(server), asks_for_patient(own)) == (False, True)
+    patient = {"patient": {"resourceType": "Patient", "gender": "male", "birthDate": "1935-06-01"}}
+    (found,) = call(own, bundle(note(text, "2016-03-01")) | patient).json()["cards"]
+    assert all(part in found["summary"] for part in ("Consider together", "Heart failure", "Gout"))
+    assert "age 80" in next(line for line in found["detail"].splitlines() if "I50" in line)
+    assert call(own, patient).status_code == 412
+
+
 def test_doubt_leads_the_card(server):
     assert card(server, note("Пациент жалуется"))["summary"].startswith("No confident suggestion.")
 
@@ -139,6 +152,13 @@ def test_a_patient_without_notes_gets_no_card(server, prefetch):
 )
 def test_missing_prefetch_is_412(server, prefetch):
     assert call(server, prefetch).status_code == 412
+
+
+def test_a_binary_that_comes_with_the_note_is_read(server):
+    linked = note("", content=[{"attachment": {"url": "https://ehr.example/Binary/b"}}])
+    binary = {"resourceType": "Binary", "id": "b", **note(WHEEZE)["content"][0]["attachment"]}
+    for prefetch in bundle(linked, binary), {**bundle(linked), "text": binary}:
+        assert call(server, prefetch).json()["cards"] == [card(server, note(WHEEZE))]
 
 
 def test_a_link_is_never_followed(server):

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+from collections import Counter
 from copy import copy
 
 import pytest
@@ -13,6 +14,7 @@ from playwright.sync_api import expect, sync_playwright
 import nosos
 from nosos.entities.entity import ASSERTIONS
 from nosos.model.inference.abstention import REASONS
+from nosos.notes import Records
 from nosos.server.app import PAGE
 
 QUIET = "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync"  # noqa: E501
@@ -157,6 +159,20 @@ def test_doubt_is_stated(visit, server):
     expect(page.locator(".name, mark")).to_have_count(0)
 
 
+def test_an_unsure_answer_leads_with_what_is_unexplained(visit, server):
+    page = visit(server)
+    submit(
+        page,
+        "Right lower abdominal pain since last night, with vaginal bleeding. Missed period. Fainted twice.",
+    )
+    expect(page.locator("#doubt strong")).to_have_text("The model is unsure")
+    expect(page.locator("#doubt .chip", has_text="vaginal bleeding")).to_have_count(1)
+    expect(page.locator("#marked .unexplained", has_text="bleeding")).to_have_count(1)
+    expect(page.locator(".name")).to_have_count(5)
+    expect(page.locator("#ranking .bar, #ranking .share")).to_have_count(0)
+    assert_accessible(page)
+
+
 def test_examples_suit_the_model_or_are_absent(visit, serve, small, model):
     server = serve(small)
     page = visit(server, "zh-CN")
@@ -299,6 +315,75 @@ def test_an_answer_is_dropped_if_the_note_has_changed(visit, server):
     expect(page.locator("#diagnoses")).to_be_hidden()
 
 
+def test_confirming_correcting_naming_a_disease_and_undoing(visit, serve, model):
+    page = visit(server := serve(model, "open-sesame", learns=True))
+    page.fill("#token", "open-sesame")
+    page.keyboard.press("Enter")
+
+    def learned():
+        now, then = (
+            {own["label"]: own["notes"] for own in one.info()["diseases"]}
+            for one in (nosos.load(server.path), model)
+        )
+        return dict(Counter(now) - Counter(then))
+
+    def save(button, said):
+        page.get_by_role("button", name=button).click()
+        expect(page.locator("#saved")).to_have_text(re.compile(said))
+        expect(page.locator("#working")).to_be_hidden()
+
+    submit(page, note := "Wheeze at night, relieved by an inhaler.")
+    save("Confirm", "Learned as Asthma")
+    assert learned() == {"Asthma": 1}
+    page.click("#clear")
+    submit(page, note)
+    save("Confirm", "already learned")
+    save("Back", "^$")
+    page.fill("#final", MARKUP)
+    expect(page.locator("#new-disease")).to_contain_text(f"does not know “{MARKUP}”")
+    assert_accessible(page)
+    save("Save as a new disease", "Corrected to")
+    assert learned() == {MARKUP: 1}
+    expect(page.locator("#scope")).to_contain_text(str(len(model.diseases) + 1))
+    save("Undo", "^$")
+    assert learned() == {"Asthma": 1}
+    page.fill("#final", "pneumonia")
+    page.fill("#record", "17")
+    save("Save diagnosis", "Learned as")
+    assert learned() == {"Asthma": 1, "Pneumonia": 1}
+
+
+def test_fields_and_several_diagnoses_with_codes(visit, serve, coder, heart_failure_and_gout):
+    page = visit(server := serve(coder, "open-sesame", learns=True), width=390)
+    page.fill("#token", "open-sesame")
+    page.keyboard.press("Enter")
+    page.get_by_label("Age").fill("80")
+    page.get_by_label("Sex").select_option("Male")
+    assert_accessible(page)
+    submit(page, heart_failure_and_gout)
+    suggested = page.locator(".diagnosis", has=page.locator(".selected"))
+    assert set(suggested.locator(".name").all_text_contents()) == {"I50 Heart failure", "M10 Gout"}
+    expect(suggested.filter(has_text="I50").locator(".chip.for", has_text="Age: 80")).to_have_count(1)
+    page.get_by_role("checkbox", name="Gout").uncheck()
+    page.fill("#final", "B02; J45")
+    assert_accessible(page)
+    page.click("#save")
+    expect(page.locator("#saved")).to_have_text("Learned as I50; B02; J45.")
+    assert "B02" in nosos.load(server.path).diseases
+    page.click("text=What the model knows")
+    expect(page.locator("#diseases")).to_contain_text("B02 Zoster")
+
+
+def test_text_that_was_left_out_is_greyed_with_the_reason(visit, server):
+    submit(page := visit(server), note := "Wheeze at night.\n\nPlan: treat as gout, with colchicine.")
+    expect(page.locator(".left-out")).to_have_text("Plan: treat as gout, with colchicine.")
+    expect(page.locator(".left-out")).to_have_attribute("data-tag", "Not read: plan")
+    expect(page.locator("#legend")).to_contain_text("give the diagnosis away")
+    expect(page.locator("#entities")).not_to_contain_text("gout")
+    expect(page.locator("#feedback")).to_be_hidden()
+    assert page.text_content("#marked") == note
+
+
 def test_a_topic_model_shows_its_topics(visit, serve, english):
     model = nosos.Model("lda", topics=4)
     model.learn(english.texts[:80], english.labels[:80])
@@ -312,6 +397,16 @@ def test_a_topic_model_shows_its_topics(visit, serve, english):
     expect(page.locator(".words bdi").first).to_have_text(words[0])
     expect(page.locator("#topics h3").first).to_have_text("Topic 1")
     expect(page.locator("#model-view")).not_to_contain_text(re.compile("lda|held-out"))
+
+
+def test_the_trend_and_a_profile(visit, serve, english):
+    model, notes = nosos.Model(), Records(english.texts, english.diagnoses)
+    model.learn(notes[::2])
+    before = model.learn(notes[1::2]).before
+    page = visit(serve(model), width=390)
+    page.click("text=What the model knows")
+    expect(page.locator("#trend li")).to_have_text([f"Stage 2{before['accuracy']:.0%} of {before['notes']}"])
+    assert_accessible(page)
 
 
 def test_long_lists_of_diseases_can_be_opened_and_searched(visit, serve):
@@ -339,4 +434,4 @@ def test_every_phrase_is_in_both_languages():
     }
     assert places["en"] == places["zh"]
     assert {f"assertion.{assertion}" for assertion in ASSERTIONS} <= set(words["en"])
-    assert set(words["reasons.zh"]) >= set(REASONS) - {None}
+    assert set(words["reasons.zh"]) == set(REASONS) - {None}

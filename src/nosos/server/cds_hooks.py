@@ -76,8 +76,13 @@ def _summary(result: Result) -> str:
     if result.uncertain:
         return f"No confident suggestion. {result.reason}"
     if selected := [one for one in result.diagnoses if one.selected]:
-        return "Consider together: " + "; ".join(f"{one.label} ({_percent(one)})" for one in selected)
-    return "Consider: " + ", ".join(f"{one.label} ({_percent(one)})" for one in result.diagnoses)
+        return "Consider together: " + "; ".join(map(_in_brief, selected))
+    return "Consider: " + ", ".join(map(_in_brief, result.diagnoses))
+
+
+def _in_brief(diagnosis: Diagnosis) -> str:
+    """A label may be a bare code, which few clinicians can read."""
+    return f"{diagnosis.title or diagnosis.label} ({_percent(diagnosis)})"
 
 
 def _detail(result: Result, notes: CurrentNotes) -> str:

@@ -102,6 +102,8 @@ class Entities(BaseModel):
 
 class Disease(BaseModel):
     label: str
+    code: str | None = None
+    title: str | None = None
     notes: int
 
 
@@ -111,6 +113,9 @@ class Stage(BaseModel):
     notes: int
     diseases: list[str]
     new_diseases: list[str]
+    before: dict[str, float] | None = Field(
+        None, description="How it did on these notes before learning them."
+    )
 
 
 class Facts(BaseModel):

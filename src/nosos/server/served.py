@@ -9,7 +9,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-from nosos.methods.protocol import Coder
 from nosos.methods.topics.knowledge import HasTopics, knowledge_of
 from nosos.model import Model, load, model_of, snapshot_of
 from nosos.model.training.snapshot import Snapshot
@@ -28,7 +27,7 @@ class Served:
     def __init__(self, model: Model) -> None:
         self.model = model
         self.version = secrets.token_hex(8)
-        self.fields = model.learner.field_names() if isinstance(model.learner, Coder) else []
+        self.fields = snapshot_of(model).predictor().fields
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -39,7 +38,12 @@ class Served:
 
     @cached_property
     def facts(self) -> dict[str, Any]:
-        return {**_without_paths(self.model.info()), "has_topics": isinstance(self.model.learner, HasTopics)}
+        facts, predictor = _without_paths(self.model.info()), snapshot_of(self.model).predictor()
+        if predictor.codes is not None:
+            names = {label: predictor.names[column] for column, label in enumerate(predictor.labels)}
+            for disease in facts["diseases"]:
+                disease.update(code=names[disease["label"]].code, title=names[disease["label"]].title)
+        return {**facts, "has_topics": isinstance(self.model.learner, HasTopics)}
 
     @cached_property
     def topics(self) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import { bar, button, byId, diseaseName, fill, make } from "./elements.js";
 import { showFindings } from "./findings.js";
-import { fieldName, fieldValue, percent, say, translated } from "./language.js";
+import { fieldText, percent, say, translated } from "./language.js";
 import { SIDES, bringIntoBox, goTo, showNote, sideOf } from "./note.js";
 
 export const hasSeveral = ({ diagnoses }) => diagnoses.some((diagnosis) => "selected" in diagnosis);
@@ -59,7 +59,7 @@ function choice(answer, diagnosis, rank) {
 
 function clue(span) {
   const style = `chip.${sideOf(span)}`;
-  if (span.field) return make(`span.${style}`, make("bdi", fieldValue(span.text)), make("small", fieldName(span.field)));
+  if (span.field) return make(`bdi.${style}`, fieldText(span.field, span.text));
   const assertion = span.assertion && make("small", say(`assertion.${span.assertion}`));
   const chip = button(style, () => goTo(span), make("bdi", span.text), assertion);
   if (span.topic !== undefined) chip.title = say("topic", { number: span.topic + 1 });

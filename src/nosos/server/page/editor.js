@@ -1,7 +1,7 @@
 // The form in which a note and its fields, such as age and sex, are entered.
 
 import { button, byId, fill, isChinese, make } from "./elements.js";
-import { fieldName, fieldValue, inChinese, say } from "./language.js";
+import { fieldName, fieldText, fieldValue, inChinese, say } from "./language.js";
 
 const fieldInputs = () => Array.from(byId("fields").querySelectorAll("[name]"));
 
@@ -30,10 +30,7 @@ function field(name, value) {
 }
 
 /** The fields that an answer was given for. */
-export const fieldChips = ({ fields }) =>
-  Object.entries(fields).map(([name, value]) =>
-    make("span.chip", make("bdi", fieldValue(value)), make("small", fieldName(name))),
-  );
+export const fieldChips = ({ fields }) => Object.entries(fields).map((pair) => make("bdi.chip", fieldText(...pair)));
 
 /** Those in the page's language, if the model suits any. */
 export function exampleButtons(examples, choose) {

@@ -13,7 +13,7 @@ export function showFindings(entities) {
 
 function findings(entities) {
   const groupOf = ({ assertion, type }) =>
-    assertion === "present" && DETAILS.includes(type) ? "mentioned" : assertion;
+    (assertion === "present" && DETAILS.includes(type)) || type === "duration" ? "mentioned" : assertion;
   const groups = GROUPS.map((group) => {
     const own = entities.filter((entity) => groupOf(entity) === group);
     const distinct = new Map(own.map((entity) => [entity.text.toLowerCase(), entity]));

@@ -14,7 +14,7 @@ export function showKnowledge(model, topics, profileOf) {
     byId("model-view"),
     overview(model),
     panel("diseases", diseases(model.diseases, profileOf)),
-    panel("stages", make("ol", model.stages.map(stage))),
+    make("div.column", trend(model.stages), panel("stages", make("ol", model.stages.map(stage)))),
     topics && panel("topics", make("div.topics", topics.topics.map((one) => topic(one, topics.findings)))),
   );
 }
@@ -40,7 +40,7 @@ function diseases(known, profileOf) {
   const ranked = [...known].sort((one, other) => other.notes - one.notes);
   const row = (disease) => {
     const count = make("span.faint", say("stageNotes", { count: disease.notes }));
-    const line = make("span.disease", make("span", diseaseName(disease)), bar(disease.notes / ranked[0].notes), count);
+    const line = make("span.measure", make("span", diseaseName(disease)), bar(disease.notes / ranked[0].notes), count);
     return make("li", profileOf ? disclosure(line, async () => profile(await profileOf(disease.label))) : line);
   };
   const list = make("div");
@@ -57,6 +57,15 @@ function diseases(known, profileOf) {
 function abridged(items, most, draw) {
   const rest = items.slice(most);
   return [draw(items.slice(0, most)), rest.length > 0 && disclosure(say("more", { count: rest.length }), () => draw(rest))];
+}
+
+function trend(stages) {
+  const row = ({ stage, before: { notes, accuracy } }) => {
+    const share = make("span.faint", say("trendShare", { share: Math.round(100 * accuracy), notes }));
+    return make("li.measure", make("span", say("stage", { number: stage })), bar(accuracy), share);
+  };
+  const scored = stages.filter((one) => one.before);
+  return scored.length > 0 && panel("trend", make("ul", scored.map(row)));
 }
 
 function stage({ stage, date, notes, diseases, new_diseases: added }) {

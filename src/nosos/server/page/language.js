@@ -16,6 +16,7 @@ export const translated = (sentence) => words[`reasons.${language}`]?.[sentence]
 /** Usual fields and their values have words in both languages. Any other is shown as the model names it. */
 export const fieldName = (field) => say(`field.${field}`) ?? field;
 export const fieldValue = (value) => say(`value.${value}`) ?? value;
+export const fieldText = (field, value) => say("fieldText", { field: fieldName(field), value: fieldValue(value) });
 
 /** Rounding never claims certainty. */
 export function percent(share) {
