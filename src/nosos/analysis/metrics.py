@@ -9,7 +9,7 @@ from nosos.runtime.arrays import Array
 
 Labels: TypeAlias = Sequence[Any] | Array
 NO_ANSWER = -1  # as a guess among numbered labels: a miss, but no label of its own
-_Z95 = 1.959964
+Z95 = 1.959964
 
 
 def accuracy(truth: Labels, guesses: Labels) -> float:
@@ -28,15 +28,31 @@ def macro_f1_interval(truth: Labels, guesses: Labels, resamples: int = 500) -> t
     """
     pairs, counts = confusion(truth, guesses)
     draws = np.random.default_rng(0).multinomial(counts.sum(), counts / counts.sum(), resamples)
-    margin = _Z95 * float(np.std([_macro_f1(pairs, draw) for draw in draws]))
-    score = _macro_f1(pairs, counts)
-    return max(score - margin, 0.0), min(score + margin, 1.0)
+    return _interval(_macro_f1(pairs, counts), float(np.std([_macro_f1(pairs, draw) for draw in draws])))
 
 
-def proportion_interval(hits: int, total: int) -> tuple[float, float]:
+def set_f1_with_interval(notes: Array, classes: Array, hits: Array) -> tuple[float, tuple[float, float]]:
+    """The mean F1 over classes, with a 95% interval by the delta method. With one class it is micro-F1.
+
+    The arrays have an entry for each true diagnosis and each selected one. `hits` marks the true ones that
+    are also selected.
+    """
+    _, classes, sizes = np.unique(classes, return_inverse=True, return_counts=True)
+    scores = 2 * np.bincount(classes, hits) / sizes
+    influence = np.bincount(notes, (2 * hits - scores[classes]) / sizes[classes]) / len(sizes)
+    return float(scores.mean()), _interval(float(scores.mean()), float(np.linalg.norm(influence)))
+
+
+def mean_with_interval(values: Array) -> tuple[float, tuple[float, float]]:
+    return float(values.mean()), _interval(float(values.mean()), float(values.std() / len(values) ** 0.5))
+
+
+def proportion_interval(hits: float, total: float) -> tuple[float, float]:
     """Wilson's 95% interval."""
-    centre = (hits + _Z95**2 / 2) / (total + _Z95**2)
-    margin = _Z95 * (hits * (total - hits) / total + _Z95**2 / 4) ** 0.5 / (total + _Z95**2)
+    if not total:
+        return 0.0, 1.0
+    centre = (hits + Z95**2 / 2) / (total + Z95**2)
+    margin = Z95 * (hits * (total - hits) / total + Z95**2 / 4) ** 0.5 / (total + Z95**2)
     return max(centre - margin, 0.0), min(centre + margin, 1.0)
 
 
@@ -68,6 +84,10 @@ def accuracy_by_coverage(confidence: Array, correct: Array, steps: int = 20) -> 
     right = np.cumsum(correct[np.argsort(-confidence, kind="stable")])
     sizes = np.unique(np.ceil(np.arange(1, steps + 1) / steps * len(right)).astype(int))
     return [(float(size / len(right)), float(right[size - 1] / size)) for size in sizes]
+
+
+def _interval(score: float, standard_error: float) -> tuple[float, float]:
+    return max(score - Z95 * standard_error, 0.0), min(score + Z95 * standard_error, 1.0)
 
 
 def _macro_f1(pairs: Array, counts: Array) -> float:
