@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from nosos.analysis.evaluate import evaluate
+    from nosos.analysis.profile import profile
+    from nosos.analysis.validate import validate, worklist
     from nosos.entities.reader import find_entities
     from nosos.model import Model, editing, load, merge
     from nosos.notes import open_notes, read_notes
@@ -20,7 +22,10 @@ __all__ = [
     "load",
     "merge",
     "open_notes",
+    "profile",
     "read_notes",
+    "validate",
+    "worklist",
 ]
 
 _HOMES = {
@@ -32,7 +37,10 @@ _HOMES = {
     "load": "model",
     "merge": "model",
     "open_notes": "notes",
+    "profile": "analysis.profile",
     "read_notes": "notes",
+    "validate": "analysis.validate",
+    "worklist": "analysis.validate",
 }
 
 

@@ -13,6 +13,8 @@ COMMANDS = (
     "learn",
     "diagnose",
     "evaluate",
+    "validate",
+    "profile",
     "info",
     "calibrate",
     "merge",
