@@ -104,6 +104,13 @@ def test_the_model_is_described_without_file_names(serve, table):
     assert client.get("/v1/topics").status_code == 404
 
 
+def test_a_profile_is_that_of_the_command(server, serve, small, cli):
+    printed = json.loads(cli("profile", server.path, "gout", "--json").out)
+    assert server.client.get("/v1/profile?disease=gout").json() == printed
+    assert server.client.get("/v1/profile?disease=lupus").status_code == 422
+    assert serve(small.export()).client.get("/v1/profile").status_code == 404
+
+
 def test_notes_that_share_a_call_each_get_their_own_answer(model, english):
     asked = [(Records([text]), 1 + place % 4) for place, text in enumerate([*NOTES, *english.texts[::20]])]
     calls = []

@@ -12,6 +12,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
 import nosos
+from nosos.analysis.profile import profile
 from nosos.entities.entity import ASSERTIONS
 from nosos.model.inference.abstention import REASONS
 from nosos.notes import Records
@@ -406,6 +407,10 @@ def test_the_trend_and_a_profile(visit, serve, english):
     page = visit(serve(model), width=390)
     page.click("text=What the model knows")
     expect(page.locator("#trend li")).to_have_text([f"Stage 2{before['accuracy']:.0%} of {before['notes']}"])
+    page.click("#diseases summary:has-text('Asthma')")
+    first = profile(model, "Asthma")["diseases"][0]["findings"][0]
+    expect(page.locator(".profile tbody th").first).to_contain_text(first["term"])
+    expect(page.locator(".profile td").first).to_contain_text(f"{first['notes']}/20")
     assert_accessible(page)
 
 

@@ -11,6 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 
 from nosos import __version__
+from nosos.analysis.profile import has_profiles, profile
 from nosos.methods.topics.knowledge import HasTopics
 from nosos.model import Model
 from nosos.model.inference.results import Result
@@ -25,6 +26,7 @@ from nosos.server.served import Follower, Served
 from nosos.server.workers import Batches, Workers
 
 PAGE = Path(__file__).with_name("page")
+_PROFILE_SIZE = 100_000  # a profile is as much work as diagnosing so many characters
 _MEDIA = {
     ".css": "text/css",
     ".html": "text/html",
@@ -86,6 +88,14 @@ def create_app(follower: Follower, access: Access, say: Callable[[str], None]) -
         if not isinstance((served := follower.served).model.learner, HasTopics):
             raise HTTPException(404, "This model has no topics. Learn one with --method entm.")
         return await on_a_thread(lambda: served.topics)
+
+    @app.get("/v1/profile", response_model=dict[str, Any])
+    async def disease_profile(disease: str | None = None) -> Json:
+        """What `nosos profile --json` prints, for one disease or for all."""
+        if not has_profiles(served := follower.served.model):
+            raise HTTPException(404, "This model has no profiles, since it holds no counts.")
+        size = _PROFILE_SIZE * (1 if disease else len(served.diseases))
+        return await on_a_thread(lambda: profile(served, disease), size)
 
     @app.get("/v1/service", response_model=replies.Service)
     async def service() -> Json:
@@ -154,7 +164,7 @@ def _service(served: Served, learns: bool) -> dict[str, Any]:
         "version": served.version,
         "fields": served.fields,
         "examples": served.examples,
-        "has_profiles": False,
+        "has_profiles": has_profiles(served.model),
         "learns": learns,
     }
 

@@ -38,10 +38,11 @@ function overview(model) {
 
 function diseases(known, profileOf) {
   const ranked = [...known].sort((one, other) => other.notes - one.notes);
+  const opened = async ({ label }) => (await profileOf(label))?.diseases.map(profile);
   const row = (disease) => {
     const count = make("span.faint", say("stageNotes", { count: disease.notes }));
     const line = make("span.measure", make("span", diseaseName(disease)), bar(disease.notes / ranked[0].notes), count);
-    return make("li", profileOf ? disclosure(line, async () => profile(await profileOf(disease.label))) : line);
+    return make("li", profileOf ? disclosure(line, () => opened(disease)) : line);
   };
   const list = make("div");
   const search = Object.assign(make("input"), { type: "search", placeholder: say("find"), ariaLabel: say("find") });
@@ -50,7 +51,7 @@ function diseases(known, profileOf) {
     fill(list, abridged(ranked.filter(matches), MOST_LISTED, (some) => make("ul", some.map(row))));
   };
   search.oninput();
-  return [known.length > MOST_NAMED && search, list];
+  return [profileOf && make("p.faint", say("openProfile")), known.length > MOST_NAMED && search, list];
 }
 
 /** The first few items, and the rest behind a line that opens. */
