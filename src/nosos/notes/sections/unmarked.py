@@ -72,7 +72,9 @@ class Unmarked:
             if written.isupper() or (text[end - 1] == "," and written.istitle()):
                 for length, name in self._openings(written)[:1]:
                     if length == len(written.rstrip()) and (name.kind in ANSWERS or name.kind in STORY):
-                        yield Label(match.start(1) - 1, end, *name)
+                        # A scan puts a full stop after every line, so a sentence may merely end in the word.
+                        in_prose = name.kind == "diagnosis" and text[end - 1] == "."
+                        yield Label(match.start(1) - 1, end, *name, in_prose)
 
     def _opening(self, text: str) -> Iterator[Label]:
         """Names that open a line of shorthand, unless a sentence has been wrapped there."""
