@@ -9,7 +9,9 @@ import numpy as np
 import pytest
 
 import nosos
-from nosos.model.training import history
+from nosos.methods.closed_form import solve
+from nosos.model import model_of, snapshot_of
+from nosos.model.training import feedback, history
 from nosos.notes import Records
 from nosos.runtime import store
 
@@ -124,6 +126,16 @@ def test_undo_leaves_a_record_that_someone_has_changed_since(learning):
     outcomes(server, note("cough", "Croup", id=1))
     assert undo(server, [mine], reply) == [False]
     assert "Croup" in nosos.load(server.path).diseases
+
+
+def test_changes_that_are_saved_together_need_no_solve_between_them(small, monkeypatch):
+    solved = snapshot = snapshot_of(small)
+    small.diagnose("wheeze")
+    monkeypatch.setattr(solve, "solve", Mock(side_effect=AssertionError))
+    for text in "wheeze", "tight chest":
+        snapshot, _ = feedback.learn(snapshot, Records([text], [("Asthma",)]), solved)
+    with pytest.raises(AssertionError):
+        model_of(snapshot).diagnose("wheeze")
 
 
 def test_one_stage_a_day(learning, monkeypatch):

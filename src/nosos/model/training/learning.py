@@ -31,7 +31,7 @@ def learn(
     force: bool = False,
     daily: bool = False,
 ) -> tuple[Snapshot, Lesson]:
-    """With `daily`, a source joins the stage that a source of its name began today."""
+    """With `daily`, a source joins the stage that a source of its name began today, and is not scored."""
     snapshot.check_can("learn on a cluster" if scheduler else "learn", additive=bool(scheduler))
     with workers(scheduler) as pool:
         datasets = pool.surveyed(datasets)
@@ -41,7 +41,9 @@ def learn(
         pairs = list(zip(datasets, outcomes, strict=True))
         additions = [_addition(snapshot, dataset, own) for dataset, own in pairs]
         # Feedback is mostly of notes that the model got wrong, so its labels cannot be checked this way.
-        learner, selections, review = _learned(snapshot, additions, pool, check=not force and not daily)
+        learner, selections, review = _learned(
+            snapshot, additions, pool, check=not force and not daily, score=not daily
+        )
         if isinstance(learner, Additive):
             removals = [
                 Selection(dataset, own.corrected, snapshot.sections, own.replaced) for dataset, own in pairs
@@ -74,7 +76,7 @@ def _addition(snapshot: Snapshot, dataset: Dataset, outcome: Reconciled) -> Sele
 
 
 def _learned(
-    snapshot: Snapshot, selections: Sequence[Selection], pool: Local, check: bool
+    snapshot: Snapshot, selections: Sequence[Selection], pool: Local, check: bool, score: bool
 ) -> tuple[Method, Sequence[Selection], Review]:
     """Sums are cheap, so they are added as the samples are drawn. Other methods train after the check."""
     learner, additive = snapshot.learner, isinstance(snapshot.learner, Additive)
@@ -82,7 +84,7 @@ def _learned(
         learner, selections = pool.learned(learner, selections)
     else:
         deque(chain.from_iterable(selections), 0)
-    review = Review(snapshot, sum((selection.sample for selection in selections), Sample()))
+    review = Review(snapshot, sum((selection.sample for selection in selections if score), Sample()))
     if check:
         review.check_labels()
         check_labels(sum((selection.corrections for selection in selections), Sample()).records)
