@@ -96,3 +96,20 @@ def test_labels_beside_a_frame_or_named_in_it(library):
         as_sources(frame, labelled=True)
     with pytest.raises(NososError, match="1 for 2"):
         as_sources(frame, ["A"])
+
+
+def test_options_given_with_a_call_bind_as_they_do_in_open_notes(library):
+    frame = make_frame({"text": ["a", "b"], "label": ["A;B", "C"], "Age": [4, 70]}, library)
+    options = {"separator": ";", "fields": "Age", "where": "age<18"}
+    for notes in (frame, open_notes(frame)):
+        [source] = as_sources(notes, None, options, fields=["sex"])
+        assert only([source]) == Records(["a"], [("A", "B")], ["1"], fields={"age": ["4"]})
+        assert source.choices == {"separator": ";", "fields": ("age",)}
+    assert only(as_sources(frame, ["X", "Y"], {"where": "age>18"})).labels == ["Y"]
+    assert only(as_sources(make_frame({"story": ["a"]}, library), ["A"])) == Records.of(
+        ["a"], ["A"], ids=["1"]
+    )
+    with pytest.raises(NososError, match="no column 'pulse'"):
+        as_sources(frame, None, {"fields": "pulse"})
+    with pytest.raises(NososError, match="where= needs"):
+        as_sources(["a"], None, {"where": "age<18"})

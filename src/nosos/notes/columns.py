@@ -42,6 +42,12 @@ class Columns:
                 name: index for index, name in enumerate(self._header) if name and index not in used
             }
 
+    @property
+    def used(self) -> set[int]:
+        single = (*self._roles.values(), self.after_label, *self.fields.values())
+        several = (*self.text, *self.further_labels, *self.extra.values())
+        return {*several, *(index for index in single if index is not None)}
+
     def describe(self) -> str:
         parts = ["text: " + " + ".join(self._header[index] for index in self.text)]
         parts += [
@@ -93,8 +99,8 @@ class Columns:
             # Allergies or a past history alone are no note: it must be in a column of some other name.
             if self._only(whole, "note", "text") is not None or _matching(names, [usual.COMPLAINTS]):
                 return sorted(whole + parts)
-        if len(self._header) == 1 and self._table.has_named_columns:
-            return [0]
+        if len(others := {*range(len(self._header))} - {self.label}) == 1 and self._table.has_named_columns:
+            return list(others)
         raise self._refusal("no column has a usual name for the note", "text")
 
     def _usual_label(self) -> int | None:

@@ -1,7 +1,7 @@
 """Whatever a Python caller passes as notes, as sources of records."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, Protocol
 
@@ -26,7 +26,9 @@ class Batches(Protocol):
     description: str
     left_out: Counter[str]
     remarks: list[str]
-    choices: dict[str, Any]
+
+    @property
+    def choices(self) -> dict[str, Any]: ...
 
     def __iter__(self) -> Iterator[Records]: ...
 
@@ -34,11 +36,12 @@ class Batches(Protocol):
 class Given:
     """Records passed in Python."""
 
-    def __init__(self, records: Records) -> None:
+    def __init__(self, records: Records, diagnoses: str | None = None) -> None:
         self.name = self.description = "notes given in Python"
         self.left_out: Counter[str] = Counter()
         self.remarks: list[str] = []
-        self.choices: dict[str, Any] = {"fields": tuple(records.fields)} if records.fields else {}
+        choices = {"fields": tuple(records.fields), "diagnoses": diagnoses}
+        self.choices: dict[str, Any] = {name: value for name, value in choices.items() if value}
         self._records = records
 
     def __iter__(self) -> Iterator[Records]:
@@ -46,36 +49,42 @@ class Given:
             yield self._records[first : first + _RECORDS_A_BATCH]
 
 
-def as_sources(notes: Any, labels: str | Iterable[Any] | None = None, **defaults: Any) -> list[Batches]:
+def as_sources(
+    notes: Any,
+    labels: str | Iterable[Any] | None = None,
+    options: Mapping[str, Any] | None = None,
+    **defaults: Any,
+) -> list[Batches]:
     """`notes` is a column of texts, a data frame, `Records`, or one or more files from `open_notes`.
 
-    `labels` has a label or a list of labels for each note, or names a frame's column. `defaults` are
-    options of `open_notes`, such as those that a model remembers, for any that the caller has left open.
+    `labels` has a label or a list of labels for each note, or names a column. `options` are those of
+    `open_notes` that the caller gave. `defaults`, such as those that a model remembers, fill the rest.
     """
-    options = ReadOptions.of(**defaults)
+    given, rest = ReadOptions.of(**options or {}), ReadOptions.of(**defaults)
     files = notes if isinstance(notes, list | tuple) else [notes]
-    if len(files) and all(isinstance(file, Source | Given) for file in files):
+    are_files = len(files) > 0 and all(isinstance(file, Source | Given) for file in files)
+    if isinstance(labels, str) and (are_files or library_of(notes)):
+        given, labels = replace(given, label=labels), None
+    if are_files:
         if labels is not None:
             raise NososError("An opened file brings its own labels. Name their column with label=.")
-        return [file.with_defaults(options) if isinstance(file, Source) else file for file in files]
-    if library_of(notes) and (labels is None or isinstance(labels, str)):
-        return [Source(FRAME_NAME, Frame(notes), ReadOptions(label=labels), options)]
-    remarks = []
+        return [file.with_options(given, rest) if isinstance(file, Source) else file for file in files]
     if library_of(notes):
-        source = Source(FRAME_NAME, Frame(notes), ReadOptions(labelled=False), options)
-        records, remarks = source.read(), source.remarks
-    else:
-        records = notes if isinstance(notes, Records) else Records(as_texts(notes))
-    given = Given(_prepared(records, labels, options))
-    given.remarks += remarks
-    return [given]
-
-
-def _prepared(records: Records, labels: Iterable[Any] | None, options: ReadOptions) -> Records:
-    diagnoses = records.diagnoses if labels is None else as_diagnoses(labels)
-    if diagnoses is not None and len(diagnoses) != len(records):
-        raise NososError(f"Give one label a note: there are {len(diagnoses)} for {len(records)}.")
-    if diagnoses is not None and options.diagnoses == "principal":
+        frame = Frame(notes)
+        if labels is not None:
+            given = replace(given, label=frame.add_labels(_one_each(labels, len(frame))))
+        return [Source(FRAME_NAME, frame, given, rest)]
+    if unusable := given.given.keys() - {"diagnoses", "extra", "labelled", "markup"}:
+        raise NososError(f"{min(unusable)}= needs a data frame or an opened file, not notes by themselves.")
+    records = notes if isinstance(notes, Records) else Records(as_texts(notes))
+    diagnoses = records.diagnoses if labels is None else _one_each(labels, len(records))
+    if diagnoses is not None and given.over(rest).diagnoses == "principal":
         diagnoses = [own[:1] for own in diagnoses]
     fields = {field_name(name): field_values(name, as_cells(own)) for name, own in records.fields.items()}
-    return replace(records, diagnoses=diagnoses, fields=fields)
+    return [Given(replace(records, diagnoses=diagnoses, fields=fields), given.diagnoses)]
+
+
+def _one_each(labels: Iterable[Any], notes: int) -> list[tuple[str, ...]]:
+    if len(diagnoses := as_diagnoses(labels)) != notes:
+        raise NososError(f"Give one label a note: there are {len(diagnoses)} for {notes}.")
+    return diagnoses

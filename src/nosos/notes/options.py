@@ -82,10 +82,9 @@ class ReadOptions:
         return [name for name in (*self.text, *roles, *self.fields, *self.extra) if name]
 
     def over(self, defaults: "ReadOptions") -> "ReadOptions":
-        """These options, with `defaults` where they are open. Extra columns add up."""
-        return replace(
-            replace(defaults, **self.given), extra=tuple(dict.fromkeys(self.extra + defaults.extra))
-        )
+        """These options, with `defaults` where they are open. Extra columns and conditions add up."""
+        extra, where = tuple(dict.fromkeys(defaults.extra + self.extra)), defaults.where + self.where
+        return replace(replace(defaults, **self.given), extra=extra, where=where)
 
 
 def flag(option: str, value: str = "") -> str:

@@ -9,7 +9,8 @@ from typing import Any, Self
 from nosos.notes.batch import Records
 from nosos.notes.labels import disease_key
 from nosos.notes.options import ReadOptions
-from nosos.notes.record_reader import RecordReader, Report
+from nosos.notes.record_reader import RecordReader
+from nosos.notes.report import Report
 from nosos.notes.tables.frame import Frame
 from nosos.notes.tables.table import Table
 from nosos.runtime.progress import track
@@ -32,18 +33,19 @@ class Source:
         self.remarks: list[str] = []
         self._table, self._given = table, options
         self._configure(defaults or ReadOptions())
-        self.choices: dict[str, Any] = {
-            name: value for name, value in options.given.items() if name in _REMEMBERED
-        }
-        if options.fields:
-            self.choices["fields"] = tuple(self._reader.columns.fields)
 
-    def with_defaults(self, defaults: ReadOptions) -> Self:
-        """The source with `defaults` for the options that the caller left open.
+    @property
+    def choices(self) -> dict[str, Any]:
+        choices = {name: value for name, value in self._given.given.items() if name in _REMEMBERED}
+        return choices | ({"fields": tuple(self._reader.columns.fields)} if self._given.fields else {})
+
+    def with_options(self, options: ReadOptions, defaults: ReadOptions) -> Self:
+        """The source with more options, and with `defaults` for those that are still open.
 
         It shares `left_out` and `remarks` with this one, so the caller sees what became of the rows.
         """
         source = copy(self)
+        source._given = options.over(self._given)
         source._configure(defaults)
         return source
 

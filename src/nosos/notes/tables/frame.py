@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from nosos.notes.cells import as_cells
+from nosos.notes.cells import ListCell, as_cells
 from nosos.notes.frames import library_of
 from nosos.notes.tables.table import Cells, Table
 
@@ -25,15 +26,26 @@ class Frame(Table):
             frame = frame.lazy().collect()
         elif levels := [name for name in frame.index.names if name is not None and name not in frame.columns]:
             frame = frame.reset_index(levels)  # a named index, such as the ids, is a column
-        self._frame = frame
+        self._frame, self._labels = frame, list[str]()
         self.header = list(map(str, frame.columns))
         self.description = "pandas frame" if self._is_pandas else "Polars frame"
+
+    def __len__(self) -> int:
+        return len(self._frame)
+
+    def add_labels(self, diagnoses: list[tuple[str, ...]]) -> str:
+        """Make a last column of labels that were passed beside the frame, and give its name."""
+        self._labels = list(map(cache(ListCell.of), diagnoses))
+        self.header.append("(the labels given)")
+        return self.header[-1]
 
     def batches(self, columns: Sequence[int], left_out: Counter[str]) -> Iterator[Cells]:
         for start in range(0, len(self._frame), _ROWS_A_BATCH):
             yield {column: self._cells(column, slice(start, start + _ROWS_A_BATCH)) for column in columns}
 
     def _cells(self, column: int, rows: slice) -> list[str]:
+        if column == len(self._frame.columns):
+            return self._labels[rows]
         if self._is_pandas:
             return as_cells(self._frame.iloc[rows, column].tolist())
         return polars_cells(self._frame.to_series(column)[rows])
