@@ -82,7 +82,7 @@ class Snapshot:
         self, notes: Any, labels: Iterable[Any] | None = None, *, labelled: bool = True, **options: Any
     ) -> list[Dataset]:
         """What a caller passed, read as this model reads it. `options` are those of `open_notes`."""
-        sources = as_sources(notes, labels, **self.reading | options, labelled=labelled or None)
+        sources = as_sources(notes, labels, options, **self.reading, labelled=labelled or None)
         whole = isinstance(self.learner, Coder)
         return [
             Dataset(
