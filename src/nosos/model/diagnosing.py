@@ -37,7 +37,7 @@ def sources_for(snapshot: Snapshot, notes: Any, given: Fields, **options: Any) -
     known = snapshot.predictor().fields
     named = canonical_fields(dict.fromkeys(given or ()), known)
     reading = snapshot.reading | {"fields": [name for name in known if name not in named], "labelled": False}
-    return as_sources(notes, None, **reading | options)
+    return as_sources(notes, None, options, **reading)
 
 
 def diagnose(

@@ -104,7 +104,10 @@ class Predictor:
             members |= likely & assessment.answered[:, None]
         return members
 
-    def results(self, assessment: Assessment, top: int, explain: bool) -> list[Result]:
+    def results(
+        self, assessment: Assessment, top: int, explain: bool, unexplained: bool = True
+    ) -> list[Result]:
+        """`explain` adds the evidence and, with `unexplained`, the findings that are not accounted for."""
         if top < 1:
             raise NososError("top must be 1 or more.")
         listing = assessment.suggestions(top)
@@ -122,7 +125,7 @@ class Predictor:
             ):
                 result.differential = labels
         if explain:
-            self._explain(assessment, _by_note(listing.columns.tolist(), listing), results)
+            self._explain(assessment, _by_note(listing.columns.tolist(), listing), results, unexplained)
         return results
 
     def layout(self, top: int, explain: bool, per_diagnosis: bool = False) -> Layout:
@@ -141,17 +144,20 @@ class Predictor:
                 _, diagnosis.code, diagnosis.title, diagnosis.unlearned = self.names[column]
         return diagnoses
 
-    def _explain(self, assessment: Assessment, columns: list[list[int]], results: list[Result]) -> None:
+    def _explain(
+        self, assessment: Assessment, columns: list[list[int]], results: list[Result], unexplained: bool
+    ) -> None:
         entities = self.reader.entities(assessment.read.texts)
         for row in np.flatnonzero(assessment.answered).tolist():
             record = assessment.read[row : row + 1]
             note, diagnoses = assessment.records.texts[row], results[row].diagnoses
             phrasing, explanations = Phrasing(note, entities[row]), self.learner.explain(record, columns[row])
-            count = max(1, sum(bool(diagnosis.selected) for diagnosis in diagnoses))
-            unexplained = self.abstention.unexplained(
-                record.texts[0], columns[row][:count], explanations[:count]
-            )
-            results[row].unexplained = [Finding(note[start:end], start, end) for start, end in unexplained]
+            if unexplained:
+                count = max(1, sum(bool(diagnosis.selected) for diagnosis in diagnoses))
+                found = self.abstention.unexplained(
+                    record.texts[0], columns[row][:count], explanations[:count]
+                )
+                results[row].unexplained = [Finding(note[start:end], start, end) for start, end in found]
             for diagnosis, clues in zip(diagnoses, explanations, strict=True):
                 spans = phrasing.evidence([clue for clue in clues if clue.field is None])
                 evidence: list[Evidence | FieldEvidence] = [*spans, *_field_evidence(record, clues)]
