@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 
 import nosos
+from nosos.methods.topics.analysis.quality import diversity
 from nosos.methods.topics.knowledge import knowledge_of
-from nosos.methods.topics.quality import diversity
 
 TOPICS = {"mentaldx": 10, "tcga": 25, "ohsumed": 25, "haodf40": 40}
 LONG_NOTES = ("mentaldx", "tcga")

@@ -13,10 +13,10 @@ import numpy as np
 
 from nosos.analysis import metrics
 from nosos.methods import method_named
+from nosos.methods.topics.analysis.quality import diversity
+from nosos.methods.topics.analysis.sizing import best_count, candidates
 from nosos.methods.topics.knowledge import HasTopics, knowledge_of
-from nosos.methods.topics.quality import diversity
 from nosos.methods.topics.settings import AUXILIARY_LOSSES
-from nosos.methods.topics.sizing import best_count, candidates
 from nosos.model import Model
 from nosos.runtime.errors import NososError
 from nosos.studies.runner import Job, file_fingerprint, fingerprint, run_jobs

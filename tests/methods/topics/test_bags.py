@@ -1,8 +1,8 @@
 import numpy as np
 
 from nosos.entities.reader import Reader
-from nosos.methods.topics.bags import WordReader
-from nosos.methods.topics.corpus import read_corpus
+from nosos.methods.topics.corpus.vocabulary import read_corpus
+from nosos.methods.topics.corpus.words import WordReader
 from nosos.notes import Records
 
 

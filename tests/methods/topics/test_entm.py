@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import nosos
+from nosos.methods.topics.analysis.sizing import best_count, candidates
 from nosos.methods.topics.knowledge import knowledge_of
-from nosos.methods.topics.sizing import best_count, candidates
 from nosos.model import snapshot_of
 from nosos.notes import Records
 

@@ -7,9 +7,11 @@ import torch
 from scipy.sparse import csr_array
 from torch.distributions import Normal, kl_divergence
 
-from nosos.methods.topics import losses, quality
-from nosos.methods.topics.mixtures import DirichletTopics, NeuralTopics, normalised
-from nosos.methods.topics.sparse import product, product_at
+from nosos.methods.topics.analysis import quality
+from nosos.methods.topics.corpus.bags import normalised
+from nosos.methods.topics.models import losses
+from nosos.methods.topics.models.sparse import product, product_at
+from nosos.methods.topics.models.trained import DirichletTopics, NeuralTopics
 
 RANDOM = np.random.default_rng(0)
 MIXTURES, TEACHER = torch.tensor(RANDOM.dirichlet([1] * 3, 5)), torch.tensor(RANDOM.normal(size=(5, 4)))

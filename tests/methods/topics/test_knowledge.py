@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import nosos
-from nosos.methods.topics.findings import effects
+from nosos.methods.topics.analysis.findings import effects
 from nosos.methods.topics.knowledge import knowledge_of
 from nosos.model import snapshot_of
 from nosos.notes import Records

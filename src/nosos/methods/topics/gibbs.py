@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from nosos.methods.topics.corpus import Corpus
+from nosos.methods.topics.corpus.bags import normalised
+from nosos.methods.topics.corpus.corpus import Corpus
 from nosos.methods.topics.learner import TopicLearner
-from nosos.methods.topics.mixtures import DirichletTopics, normalised
+from nosos.methods.topics.models.trained import DirichletTopics
 from nosos.methods.topics.settings import GibbsSettings
 from nosos.runtime.errors import needs_extra
 from nosos.runtime.progress import track

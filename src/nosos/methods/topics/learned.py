@@ -8,12 +8,12 @@ from typing import Any, Self
 import numpy as np
 
 from nosos.methods.tempering import tempered
-from nosos.methods.topics.findings import Trial, effects
+from nosos.methods.topics.analysis.findings import Trial, effects
+from nosos.methods.topics.analysis.summary import Summary
+from nosos.methods.topics.corpus.replay_counts import Tally
 from nosos.methods.topics.knowledge import Finding, Knowledge, Topic
-from nosos.methods.topics.mixtures import Topics
-from nosos.methods.topics.regression import Regression
-from nosos.methods.topics.summary import Summary
-from nosos.methods.topics.tally import Tally
+from nosos.methods.topics.models.regression import Regression
+from nosos.methods.topics.models.trained import Topics
 from nosos.runtime.arrays import Array, State
 
 

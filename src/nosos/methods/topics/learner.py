@@ -12,17 +12,19 @@ from scipy.special import logsumexp, softmax
 
 from nosos.entities.reader import Reader
 from nosos.methods.protocol import Clue, Prediction
-from nosos.methods.topics import quality
-from nosos.methods.topics.bags import WordReader, bags, chunks
-from nosos.methods.topics.corpus import Corpus, read_corpus
-from nosos.methods.topics.findings import Trial
+from nosos.methods.topics.analysis import quality
+from nosos.methods.topics.analysis.findings import Trial
+from nosos.methods.topics.analysis.sizing import topic_count
+from nosos.methods.topics.analysis.summary import Summary
+from nosos.methods.topics.corpus.bags import bags
+from nosos.methods.topics.corpus.corpus import Corpus
+from nosos.methods.topics.corpus.replay_counts import Tally
+from nosos.methods.topics.corpus.vocabulary import read_corpus
+from nosos.methods.topics.corpus.words import WordReader, chunks
 from nosos.methods.topics.knowledge import Knowledge
 from nosos.methods.topics.learned import Learned
-from nosos.methods.topics.mixtures import Topics
-from nosos.methods.topics.regression import Regression
-from nosos.methods.topics.sizing import topic_count
-from nosos.methods.topics.summary import Summary
-from nosos.methods.topics.tally import Tally
+from nosos.methods.topics.models.regression import Regression
+from nosos.methods.topics.models.trained import Topics
 from nosos.notes.batch import Records
 from nosos.runtime.arrays import Array, State
 from nosos.runtime.errors import NososError

@@ -6,12 +6,13 @@ from typing import Self, cast
 
 import numpy as np
 
-from nosos.methods.topics.corpus import Corpus, read_corpus
-from nosos.methods.topics.findings import Trial
+from nosos.methods.topics.analysis.findings import Trial
+from nosos.methods.topics.corpus.corpus import Corpus
+from nosos.methods.topics.corpus.replay_counts import Tally
+from nosos.methods.topics.corpus.vocabulary import read_corpus
 from nosos.methods.topics.learner import TopicLearner
-from nosos.methods.topics.mixtures import DocumentVectors, NeuralTopics
+from nosos.methods.topics.models.trained import DocumentVectors, NeuralTopics
 from nosos.methods.topics.settings import MAX_TOPICS, EntmSettings, NeuralSettings
-from nosos.methods.topics.tally import Tally
 from nosos.notes.batch import Records
 from nosos.runtime.arrays import Array
 from nosos.runtime.errors import NososError, needs_extra
@@ -60,14 +61,14 @@ class Entm(TopicLearner):
 
     def _anchored(self, corpus: Corpus, fixed: NeuralTopics, anchors: Array) -> NeuralTopics:
         with needs_extra("neural", _LEARNING):
-            from nosos.methods.topics.anchored import train
+            from nosos.methods.topics.models.anchored_objective import train
 
         return train(corpus, self.settings, fixed, anchors)
 
     def _teacher(self, texts: Sequence[str]) -> Array:
         if not self.settings.teacher:
             return super()._teacher(texts)
-        from nosos.methods.topics.teacher import teacher_named
+        from nosos.methods.topics.models.teacher import teacher_named
 
         return teacher_named(self.settings.teacher).vectors(texts)
 
@@ -89,14 +90,14 @@ class Nvdm(TopicLearner):
 
     def _fit(self, corpus: Corpus, count: int) -> DocumentVectors:
         with needs_extra("neural", _LEARNING):
-            from nosos.methods.topics.printed import train_nvdm
+            from nosos.methods.topics.models.paper_objective import train_nvdm
 
         return train_nvdm(corpus, self.settings, count)
 
 
 def _as_printed(corpus: Corpus, settings: EntmSettings, count: int) -> NeuralTopics:
     with needs_extra("neural", _LEARNING):
-        from nosos.methods.topics.printed import train_entm
+        from nosos.methods.topics.models.paper_objective import train_entm
 
     return train_entm(corpus, settings, count)
 

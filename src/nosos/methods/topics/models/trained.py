@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import softmax
 
-from nosos.methods.topics.bags import damped, products_at, tf_idf, with_values
+from nosos.methods.topics.corpus.bags import damped, normalised, products_at, tf_idf, with_values
 from nosos.runtime.arrays import Array
 
 _FOLDING_ROUNDS = 30
@@ -90,7 +90,3 @@ class DirichletTopics:
 
     def word_probabilities(self, mixtures: Array) -> Array:
         return np.asarray(mixtures @ self.words.T)
-
-
-def normalised(weights: Array, axis: int = 0) -> Array:
-    return np.asarray(weights / weights.sum(axis=axis, keepdims=True))

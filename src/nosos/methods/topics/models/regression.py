@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from nosos.methods.topics.corpus import Corpus
+from nosos.methods.topics.corpus.corpus import Corpus
 from nosos.runtime.arrays import Array
 
 _PRIOR_VARIANCE = 30.0

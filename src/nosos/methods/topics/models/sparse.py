@@ -7,7 +7,7 @@ import torch
 from scipy.sparse import csr_array
 from torch import Tensor
 
-from nosos.methods.topics.bags import products_at, with_values
+from nosos.methods.topics.corpus.bags import products_at, with_values
 
 
 class _Product(torch.autograd.Function):

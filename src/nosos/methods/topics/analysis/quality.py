@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse import csc_array, csr_array
 
-from nosos.methods.topics.bags import presence, with_values
-from nosos.methods.topics.mixtures import Topics
+from nosos.methods.topics.corpus.bags import presence, with_values
+from nosos.methods.topics.models.trained import Topics
 from nosos.runtime.arrays import Array
 
 TOP_WORDS = 10

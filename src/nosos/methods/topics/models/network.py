@@ -8,8 +8,8 @@ import torch
 from scipy.sparse import csr_array
 from torch import Tensor, nn
 
-from nosos.methods.topics.mixtures import NeuralTopics
-from nosos.methods.topics.sparse import product, product_at
+from nosos.methods.topics.models.sparse import product, product_at
+from nosos.methods.topics.models.trained import NeuralTopics
 from nosos.runtime.arrays import Array
 from nosos.runtime.networks import flushed_denormals
 from nosos.runtime.progress import track

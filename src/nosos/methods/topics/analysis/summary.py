@@ -4,8 +4,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from nosos.methods.topics.corpus import Corpus
-from nosos.methods.topics.quality import coherence
+from nosos.methods.topics.analysis.quality import coherence
+from nosos.methods.topics.corpus.corpus import Corpus
 from nosos.runtime.arrays import Array
 
 FREQUENT_WORDS, DISTINCTIVE_WORDS = 15, 10

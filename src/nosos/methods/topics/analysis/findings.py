@@ -9,9 +9,9 @@ import numpy as np
 from scipy.special import betaincinv, logit
 
 from nosos.methods.tempering import best_curve
-from nosos.methods.topics.corpus import Corpus
-from nosos.methods.topics.mixtures import Topics
-from nosos.methods.topics.regression import Regression
+from nosos.methods.topics.corpus.corpus import Corpus
+from nosos.methods.topics.models.regression import Regression
+from nosos.methods.topics.models.trained import Topics
 from nosos.runtime.arrays import Array
 
 FALSE_ALARMS = 0.05  # the chance of any false finding in a model

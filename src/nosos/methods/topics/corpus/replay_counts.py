@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from nosos.methods.topics.bags import bags, inverse_frequency, presence, tf_idf, with_values
-from nosos.methods.topics.corpus import Corpus
+from nosos.methods.topics.corpus.bags import bags, inverse_frequency, presence, tf_idf, with_values
+from nosos.methods.topics.corpus.corpus import Corpus
 from nosos.runtime.arrays import Array, State
 
 SMALLEST_GROUP = 10  # unless the disease has fewer notes in the stage

@@ -5,11 +5,11 @@ import torch
 from scipy.sparse import csr_array
 from torch import Tensor
 
-from nosos.methods.topics import losses
-from nosos.methods.topics.bags import inverse_frequency, tf_idf
-from nosos.methods.topics.corpus import Corpus
-from nosos.methods.topics.mixtures import DocumentVectors, NeuralTopics, normalised
-from nosos.methods.topics.network import BATCH_NOTES, Network, minimise, parameter
+from nosos.methods.topics.corpus.bags import inverse_frequency, normalised, tf_idf
+from nosos.methods.topics.corpus.corpus import Corpus
+from nosos.methods.topics.models import losses
+from nosos.methods.topics.models.network import BATCH_NOTES, Network, minimise, parameter
+from nosos.methods.topics.models.trained import DocumentVectors, NeuralTopics
 from nosos.methods.topics.settings import EntmSettings, NeuralSettings
 from nosos.runtime.arrays import Array
 from nosos.runtime.networks import seeded

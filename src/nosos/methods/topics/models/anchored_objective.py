@@ -5,14 +5,14 @@ import torch
 from scipy.sparse import csc_array
 from torch import Tensor
 
-from nosos.methods.topics import losses
-from nosos.methods.topics.anchoring import anchored_start
-from nosos.methods.topics.bags import presence, tf_idf, with_values
-from nosos.methods.topics.corpus import Corpus
-from nosos.methods.topics.emphasis import emphasised, originality
-from nosos.methods.topics.mixtures import NeuralTopics, normalised
-from nosos.methods.topics.network import BATCH_NOTES, Network, minimise, parameter
-from nosos.methods.topics.quality import pairwise_npmi
+from nosos.methods.topics.analysis.quality import pairwise_npmi
+from nosos.methods.topics.corpus.bags import normalised, presence, tf_idf, with_values
+from nosos.methods.topics.corpus.corpus import Corpus
+from nosos.methods.topics.corpus.word_weights import emphasised, originality
+from nosos.methods.topics.models import losses
+from nosos.methods.topics.models.anchoring import anchored_start
+from nosos.methods.topics.models.network import BATCH_NOTES, Network, minimise, parameter
+from nosos.methods.topics.models.trained import NeuralTopics
 from nosos.methods.topics.settings import EntmSettings
 from nosos.runtime.arrays import Array
 from nosos.runtime.networks import seeded

@@ -3,17 +3,18 @@
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from nosos.methods.topics.bags import (
+from nosos.methods.topics.corpus.bags import (
     bags,
     divided,
     inverse_frequency,
+    normalised,
     products_at,
     tf_idf,
     with_values,
 )
-from nosos.methods.topics.corpus import Corpus
-from nosos.methods.topics.emphasis import emphasised, importance, originality
-from nosos.methods.topics.mixtures import NeuralTopics, normalised
+from nosos.methods.topics.corpus.corpus import Corpus
+from nosos.methods.topics.corpus.word_weights import emphasised, importance, originality
+from nosos.methods.topics.models.trained import NeuralTopics
 from nosos.runtime.arrays import Array
 
 BACKGROUND_SHARE = 0.6

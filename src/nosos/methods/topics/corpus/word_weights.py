@@ -3,9 +3,8 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from nosos.methods.topics.bags import damped, divided, presence
-from nosos.methods.topics.corpus import Corpus
-from nosos.methods.topics.mixtures import normalised
+from nosos.methods.topics.corpus.bags import damped, divided, normalised, presence
+from nosos.methods.topics.corpus.corpus import Corpus
 from nosos.runtime.arrays import Array
 
 _LEAST, _MOST = 0.3, 3.0

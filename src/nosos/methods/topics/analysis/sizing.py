@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from nosos.methods.topics.corpus import Corpus
-from nosos.methods.topics.mixtures import Topics
-from nosos.methods.topics.quality import perplexity
+from nosos.methods.topics.analysis.quality import perplexity
+from nosos.methods.topics.corpus.corpus import Corpus
+from nosos.methods.topics.models.trained import Topics
 from nosos.methods.topics.settings import MAX_TOPICS, TopicSettings
 from nosos.runtime.progress import track
 

@@ -1,0 +1,1 @@
+"""What trained topics show: their words, their quality and their links to diseases."""

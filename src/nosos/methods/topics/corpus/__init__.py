@@ -1,0 +1,1 @@
+"""From notes to bags of words, and the counts that a model keeps of them."""

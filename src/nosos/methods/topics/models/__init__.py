@@ -1,0 +1,1 @@
+"""The topic models, their losses and their training."""
