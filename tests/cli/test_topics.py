@@ -42,7 +42,7 @@ def test_mistakes_are_named(cli, model, table):
     assert "--report" in cli("topics", model, "--examples", notes, status=2).err
     assert "would be lost" in cli("topics", model, "--report", model, status=2).err
     cli("learn", "plain.nosos", notes)
-    assert "--method entm" in cli("topics", "plain.nosos", status=2).err
+    assert "method entm" in cli("topics", "plain.nosos", status=2).err
 
 
 @pytest.mark.parametrize("method", ["entm", "lda", "nvdm"])

@@ -55,5 +55,5 @@ def test_a_longformer_reads_past_512_pieces(tiny_encoder, tmp_path):
 
 
 def test_it_needs_an_encoder():
-    with pytest.raises(nosos.NososError, match="--encoder"):
+    with pytest.raises(nosos.NososError, match="encoder option"):
         nosos.Model("transformer").learn(TEXTS, LABELS)

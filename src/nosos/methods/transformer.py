@@ -24,8 +24,10 @@ from nosos.text.encoder import Encoder, batches_by_length
 from nosos.text.tokens import tokenize
 
 _HEAD_RATE = 5e-3
-_NOTES_TO_SPARE_SOME, _SPARED = 200, 0.1  # spared notes make the probabilities honest
+_FEWEST_TO_HOLD_OUT, _HELD_OUT_SHARE = 200, 0.1  # held-out notes calibrate the probabilities
 _FILE_TYPES = (".json", ".txt", ".model", ".safetensors")
+# The names of the saved tensors, which are in users' files.
+_WEIGHTS, _BIAS, _CURVE, _KNOWN_PIECES, _ENCODER_FOLDER = "weights", "bias", "curve", "met", "encoder/"
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,9 @@ class Transformer:
                 "Learn all the files into a new model."
             )
         if not self.settings.encoder:
-            raise NososError("The method transformer needs --encoder: a Hugging Face model or a folder.")
+            raise NososError(
+                "The method transformer needs the encoder option: a Hugging Face model or a folder."
+            )
         records = Records.concatenate(stage)
         texts, labels = records.texts, records.principal
         places: dict[str, int] = {}
@@ -70,18 +74,20 @@ class Transformer:
         with seeded(self.settings.seed) as random:
             encoder = Encoder(self.settings.encoder)
             rows = self._pieces(encoder, texts)
-            spared = int(_SPARED * len(rows)) if len(rows) >= _NOTES_TO_SPARE_SOME else 0
-            tested, trained = np.split(random.permutation(len(rows)), [spared])
+            held_out = int(_HELD_OUT_SHARE * len(rows)) if len(rows) >= _FEWEST_TO_HOLD_OUT else 0
+            tested, trained = np.split(random.permutation(len(rows)), [held_out])
             head = self._fine_tune(
                 encoder, [rows[row] for row in trained], truth[trained], len(places), random
             )
         weights, bias = (part.detach().cpu().numpy() for part in (head.weight.T, head.bias))
         scores = _mean_states(encoder, [rows[row] for row in tested]) @ weights + bias
-        holders = np.bincount([piece for row in rows for piece in set(row)], minlength=len(encoder.tokenizer))
-        met = holders > 1
+        document_frequency = np.bincount(
+            [piece for row in rows for piece in set(row)], minlength=len(encoder.tokenizer)
+        )
+        met = document_frequency > 1
         met[encoder.tokenizer.all_special_ids] = False
-        curve = best_curve(scores, truth[tested]) if spared else np.zeros(2)
-        tensors = {"weights": weights, "bias": bias, "curve": curve, "met": met, **_files_of(encoder)}
+        curve = best_curve(scores, truth[tested]) if held_out else np.zeros(2)
+        tensors = {_WEIGHTS: weights, _BIAS: bias, _CURVE: curve, _KNOWN_PIECES: met, **_files_of(encoder)}
         learner = type(self)(self.settings, self._reader, State({"diseases": list(places)}, tensors))
         learner.held_out_probabilities = softmax(tempered(scores, curve), axis=1)
         return learner
@@ -116,10 +122,10 @@ class Transformer:
     def predict(self, records: Records) -> Prediction:
         texts = records.texts
         saved, rows = self._state.tensors, self._pieces(self._encoder, texts)
-        scores = _mean_states(self._encoder, rows) @ saved["weights"] + saved["bias"]
+        scores = _mean_states(self._encoder, rows) @ saved[_WEIGHTS] + saved[_BIAS]
         words = [np.array(row, int)[self._wordlike[row]] for row in rows]
-        familiarity = np.array([saved["met"][row].sum() / max(len(row), 1) for row in words])
-        return Prediction(softmax(tempered(scores, saved["curve"]), axis=1), familiarity)
+        familiarity = np.array([saved[_KNOWN_PIECES][row].sum() / max(len(row), 1) for row in words])
+        return Prediction(softmax(tempered(scores, saved[_CURVE]), axis=1), familiarity)
 
     def explain(self, record: Records, columns: Sequence[int]) -> list[list[Clue]]:
         """A score is a mean over pieces, so each word has an exact part in its lead over the others."""
@@ -130,7 +136,7 @@ class Transformer:
             return [[] for _ in columns]
         with torch.inference_mode():
             states = encoder.states([row])[0][0].cpu().numpy()
-        parts = states[len(encoder.opening) :][: len(row)] @ self._state.tensors["weights"] / len(states)
+        parts = states[len(encoder.opening) :][: len(row)] @ self._state.tensors[_WEIGHTS] / len(states)
         parts -= parts.mean(axis=1, keepdims=True)
         marked = encoder.tokenizer(
             text.encode(errors="replace").decode(),
@@ -186,4 +192,4 @@ def _files_of(encoder: Encoder) -> dict[str, Array]:
     with TemporaryDirectory() as folder:
         encoder.save(Path(folder))
         files = [file for file in sorted(Path(folder).iterdir()) if file.suffix in _FILE_TYPES]
-        return {f"encoder/{file.name}": np.fromfile(file, np.uint8) for file in files}
+        return {_ENCODER_FOLDER + file.name: np.fromfile(file, np.uint8) for file in files}

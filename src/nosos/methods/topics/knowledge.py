@@ -67,5 +67,5 @@ class _Model(Protocol):
 def knowledge_of(model: _Model) -> Knowledge:
     """`knowledge_of(model).as_json()` is what `nosos topics --json` prints."""
     if not isinstance(model.learner, HasTopics):
-        raise NososError("This model has no topics. Learn one that has: nosos learn MODEL FILE --method entm")
+        raise NososError("This model has no topics. Learn a new one with the method entm.")
     return model.learner.knowledge(model.diseases)

@@ -12,13 +12,14 @@ from scipy.special import logsumexp, softmax
 
 from nosos.entities.reader import Reader
 from nosos.methods.protocol import Clue, Prediction
+from nosos.methods.topics import schema
 from nosos.methods.topics.analysis import quality
-from nosos.methods.topics.analysis.findings import Trial
+from nosos.methods.topics.analysis.findings import HeldOutTest
 from nosos.methods.topics.analysis.sizing import topic_count
 from nosos.methods.topics.analysis.summary import Summary
 from nosos.methods.topics.corpus.bags import bags
 from nosos.methods.topics.corpus.corpus import Corpus
-from nosos.methods.topics.corpus.replay_counts import Tally
+from nosos.methods.topics.corpus.replay_counts import ReplayCounts
 from nosos.methods.topics.corpus.vocabulary import read_corpus
 from nosos.methods.topics.corpus.words import WordReader, chunks
 from nosos.methods.topics.knowledge import Knowledge
@@ -45,7 +46,7 @@ class TopicLearner(ABC):
         """A first stage's topics."""
 
     def _refit(self, corpus: Corpus, topics: Any) -> Any:
-        """The same topics, once the held-out notes may help to find them in a note."""
+        """The same topics, with their inference network trained again on the held-out notes too."""
         return topics
 
     def _teacher(self, texts: Sequence[str]) -> Array:
@@ -59,38 +60,43 @@ class TopicLearner(ABC):
     def _learned(self) -> Learned:
         if not self.diseases:
             raise NososError("This model has learned nothing yet. Teach it some notes first.")
-        return Learned.restore(self._state, self.topics_type)
+        return schema.learned_in(self._state, self.topics_type)
+
+    @cached_property
+    def _replay_counts(self) -> ReplayCounts | None:
+        return schema.replay_counts_in(self._state, len(self._learned.words))
 
     def learn(self, stage: Iterable[Records]) -> Self:
         if self.diseases:
             raise NososError(
                 "This method cannot take a second stage, so the model is unchanged. "
-                "Learn all the files into a new model, or use --method entm with its default objective."
+                "Learn all the files into a new model, or use the method entm with its default objective."
             )
         corpus = read_corpus(stage, self._words, [], [], self.settings.vocabulary, self._teacher)
         training, testing = corpus.split(self.settings.held_out, self.settings.seed)
         topics = self._fit(training, topic_count(self.settings, training, self._fit))
-        return self._concluding(
-            topics, Trial.of(topics, training, testing), corpus, testing, Tally.of(corpus)
+        return self._finished(
+            topics, HeldOutTest.of(topics, training, testing), corpus, testing, ReplayCounts.of(corpus)
         )
 
-    def _concluding(
+    def _finished(
         self,
         topics: Topics,
-        trial: Trial,
+        test: HeldOutTest,
         corpus: Corpus,
         testing: Corpus,
-        tally: Tally,
+        replay_counts: ReplayCounts,
         earlier: Summary | None = None,
     ) -> Self:
+        """The learner with these topics, once the diagnosis is fitted on all of the stage's notes."""
         unseen = topics.mixtures(testing.counts)
-        if trial.notes:
+        if test.notes:
             topics = self._refit(corpus, topics)
         mixtures = topics.mixtures(corpus.counts)
         summary = Summary.of(topics.words, mixtures, corpus, earlier)
         regression = Regression.fit(mixtures, corpus)
-        learned = Learned(corpus.disease_names, corpus.words, topics, regression, trial, summary)
-        learner = type(self)(self.settings, self._reader, learned.state(tally))
+        learned = Learned(corpus.disease_names, corpus.words, topics, regression, test, summary)
+        learner = type(self)(self.settings, self._reader, schema.to_state(learned, replay_counts))
         learner.held_out_probabilities = softmax(learned.scores(unseen), axis=1)
         return learner
 
@@ -104,9 +110,9 @@ class TopicLearner(ABC):
     def explain(self, record: Records, columns: Sequence[int]) -> list[list[Clue]]:
         """A word's weight is how far the disease's log odds fall without it, shared among its uses."""
         (text,) = record.texts
-        learned, reading = self._learned, self._words.read([text])
-        words = reading.columns(learned.index)
-        note = bags(reading.notes, words, (1, len(learned.words)))
+        learned, sequence = self._learned, self._words.read([text])
+        words = sequence.columns(learned.index)
+        note = bags(sequence.notes, words, (1, len(learned.words)))
         if not note.nnz:
             return [[] for _ in columns]
         mixtures = np.vstack([learned.topics.mixtures(note), learned.topics.mixtures_without_each_word(note)])
@@ -119,7 +125,7 @@ class TopicLearner(ABC):
             weights = (odds[0] - odds[1:]) / note.data
             # A word belongs to the topic that loses most without it.
             topics = (mixtures[0] - mixtures[1:]).argmax(axis=1)
-            parts = reading.starts[known], reading.ends[known], weights[places], topics[places]
+            parts = sequence.starts[known], sequence.ends[known], weights[places], topics[places]
             clues.append([Clue(*clue) for clue in zip(*(part.tolist() for part in parts), strict=True)])
         return clues
 
@@ -127,11 +133,14 @@ class TopicLearner(ABC):
         return self._state
 
     def export(self) -> State:
-        if "tally" not in self._state.facts:
+        if not self.diseases or not self._replay_counts:
             return self._state
-        holders = Tally.restore(self._state.part("tally"), len(self._learned.words)).holders.sum(axis=0)
-        words = [word if count > 1 else "" for word, count in zip(self._learned.words, holders, strict=True)]
-        return replace(self._learned, words=words).state()
+        document_frequency = self._replay_counts.document_frequency.sum(axis=0)
+        words = [
+            word if count > 1 else ""
+            for word, count in zip(self._learned.words, document_frequency, strict=True)
+        ]
+        return schema.to_state(replace(self._learned, words=words))
 
     def knowledge(self, labels: Sequence[str]) -> Knowledge:
         return self._learned.knowledge(labels)
@@ -149,10 +158,10 @@ class TopicLearner(ABC):
         """The notes' bags, and the share of each note's words that are in them."""
         parts, lengths = [], []
         for rows in chunks(texts):
-            reading, size = self._words.read(texts[rows]), rows.stop - rows.start
+            sequence, size = self._words.read(texts[rows]), rows.stop - rows.start
             parts.append(
-                bags(reading.notes, reading.columns(self._learned.index), (size, len(self._learned.words)))
+                bags(sequence.notes, sequence.columns(self._learned.index), (size, len(self._learned.words)))
             )
-            lengths.append(np.bincount(reading.notes, minlength=size))
+            lengths.append(np.bincount(sequence.notes, minlength=size))
         counts = vstack(parts, "csr")
         return counts, counts.sum(axis=1) / np.maximum(np.concatenate(lengths), 1)

@@ -6,9 +6,9 @@ from typing import Self, cast
 
 import numpy as np
 
-from nosos.methods.topics.analysis.findings import Trial
+from nosos.methods.topics.analysis.findings import HeldOutTest
 from nosos.methods.topics.corpus.corpus import Corpus
-from nosos.methods.topics.corpus.replay_counts import Tally
+from nosos.methods.topics.corpus.replay_counts import ReplayCounts
 from nosos.methods.topics.corpus.vocabulary import read_corpus
 from nosos.methods.topics.learner import TopicLearner
 from nosos.methods.topics.models.trained import DocumentVectors, NeuralTopics
@@ -27,29 +27,28 @@ class Entm(TopicLearner):
     def learn(self, stage: Iterable[Records]) -> Self:
         if not self.diseases or self.settings.objective == "paper":
             return super().learn(stage)
-        if "tally" not in self._state.facts:
+        if not (before := self._replay_counts):
             raise NososError("An exported model can only diagnose. Teach the model that it came from.")
         earlier, settings = self._learned, self.settings
-        before = Tally.restore(self._state.part("tally"), len(earlier.words))
         corpus = read_corpus(
             stage, self._words, earlier.words, self.diseases, settings.vocabulary, self._teacher
         )
-        tally = Tally.of(corpus).after(before)
+        replay_counts = ReplayCounts.of(corpus).after(before)
         random = np.random.default_rng([settings.seed % 2**64, len(corpus)])
         replayed = before.replay(len(corpus.words), random)
         training, testing = corpus.split(settings.held_out, settings.seed)
         training = training.with_replayed(*replayed)
         fixed = _with_words(cast(NeuralTopics, earlier.topics), len(corpus.words))
-        anchors = _later_anchors(before, tally)[: MAX_TOPICS - len(fixed.anchors)]
+        anchors = _later_anchors(before, replay_counts)[: MAX_TOPICS - len(fixed.anchors)]
         topics = self._anchored(training, fixed, anchors)
-        trial = Trial.of(topics, training, testing).after(earlier.trial)
-        return self._concluding(
-            topics, trial, corpus.with_replayed(*replayed), testing, tally, earlier.summary
+        test = HeldOutTest.of(topics, training, testing).after(earlier.test)
+        return self._finished(
+            topics, test, corpus.with_replayed(*replayed), testing, replay_counts, earlier.summary
         )
 
     def _fit(self, corpus: Corpus, count: int) -> NeuralTopics:
         if self.settings.objective == "paper":
-            return _as_printed(corpus, self.settings, count)
+            return _train_paper_objective(corpus, self.settings, count)
         commonest = np.argsort(-np.bincount(corpus.diseases), kind="stable")[:count]
         anchors = np.pad(commonest, (0, count - len(commonest)), constant_values=-1)
         return self._anchored(corpus, NeuralTopics.none(len(corpus.words)), anchors)
@@ -81,7 +80,7 @@ class Ntm(TopicLearner):
 
     def _fit(self, corpus: Corpus, count: int) -> NeuralTopics:
         settings = EntmSettings(**asdict(self.settings), contrastive=0, diversity=0)
-        return _as_printed(corpus, settings, count)
+        return _train_paper_objective(corpus, settings, count)
 
 
 class Nvdm(TopicLearner):
@@ -95,14 +94,14 @@ class Nvdm(TopicLearner):
         return train_nvdm(corpus, self.settings, count)
 
 
-def _as_printed(corpus: Corpus, settings: EntmSettings, count: int) -> NeuralTopics:
+def _train_paper_objective(corpus: Corpus, settings: EntmSettings, count: int) -> NeuralTopics:
     with needs_extra("neural", _LEARNING):
         from nosos.methods.topics.models.paper_objective import train_entm
 
     return train_entm(corpus, settings, count)
 
 
-def _later_anchors(before: Tally, after: Tally) -> Array:
+def _later_anchors(before: ReplayCounts, after: ReplayCounts) -> Array:
     """A topic for each disease that is new, or whose notes the stage more than triples."""
     now = np.bincount(after.diseases, after.notes)
     return np.flatnonzero(now > 3 * np.bincount(before.diseases, before.notes, len(now)))

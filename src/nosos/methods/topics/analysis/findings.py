@@ -17,8 +17,8 @@ from nosos.runtime.arrays import Array
 FALSE_ALARMS = 0.05  # the chance of any false finding in a model
 
 
-class Trial(NamedTuple):
-    """What the held-out notes showed."""
+class HeldOutTest(NamedTuple):
+    """What the held-out notes showed: each pair's table, and the curve that calibrates probabilities."""
 
     tables: Array
     curve: Array
@@ -32,11 +32,11 @@ class Trial(NamedTuple):
             curve = best_curve(regression.scores(unseen), testing.diseases)
         return cls(tabulate(unseen, testing), curve, len(testing))
 
-    def after(self, earlier: "Trial") -> "Trial":
+    def after(self, earlier: "HeldOutTest") -> "HeldOutTest":
         notes = earlier.notes + self.notes
         share = self.notes / max(notes, 1)
         curve = share * self.curve + (1 - share) * earlier.curve
-        return Trial(better_tested(earlier.tables, self.tables), curve, notes)
+        return HeldOutTest(larger_tables(earlier.tables, self.tables), curve, notes)
 
 
 class Effects(NamedTuple):
@@ -58,7 +58,7 @@ def tabulate(mixtures: Array, corpus: Corpus) -> Array:
     )
 
 
-def better_tested(earlier: Array, later: Array) -> Array:
+def larger_tables(earlier: Array, later: Array) -> Array:
     """For each pair, the table of the stage that had more notes to compare.
 
     Adding them up would mistake a difference between stages for one between diseases.

@@ -24,18 +24,18 @@ class Summary(NamedTuple):
         """Earlier topics keep their words, and the coherence that their own notes gave them."""
         first = len(earlier.shares) if earlier else 0
         real = corpus[np.flatnonzero(~corpus.replayed)]
-        scores = (words * _fit_to_show(real)[:, None]).T[first:]
+        scores = (words * _is_common_enough(real)[:, None]).T[first:]
         frequent = _ranked(scores, FREQUENT_WORDS)
         scores = scores**1.5 / (words.sum(axis=1) + 1e-12)  # likely, and mostly this topic's own
         np.put_along_axis(scores, frequent, 0, axis=1)
         parts = [frequent, _ranked(scores, DISTINCTIVE_WORDS), np.array(coherence(real.counts, frequent))]
         if earlier:
             parts = [np.concatenate(pair) for pair in zip(earlier, parts, strict=False)]
-        led = np.bincount(mixtures.argmax(axis=1), corpus.weights, words.shape[1])
-        return cls(parts[0], parts[1], parts[2], led / led.sum())
+        main_topic_notes = np.bincount(mixtures.argmax(axis=1), corpus.weights, words.shape[1])
+        return cls(parts[0], parts[1], parts[2], main_topic_notes / main_topic_notes.sum())
 
 
-def _fit_to_show(corpus: Corpus) -> Array:
+def _is_common_enough(corpus: Corpus) -> Array:
     """A word that few patients have, such as a name, is not shown."""
     return np.asarray(corpus.patients_with_each_word() >= np.clip(1 + len(corpus) // 50, 2, 5))
 

@@ -1,4 +1,4 @@
-"""Word counts for groups of like notes: all that a topic model keeps of them, and replays them from."""
+"""Word counts for groups of similar notes. Later stages replay bags of words that are sampled from them."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -8,7 +8,7 @@ from scipy.sparse import csr_array, vstack
 
 from nosos.methods.topics.corpus.bags import bags, inverse_frequency, presence, tf_idf, with_values
 from nosos.methods.topics.corpus.corpus import Corpus
-from nosos.runtime.arrays import Array, State
+from nosos.runtime.arrays import Array
 
 SMALLEST_GROUP = 10  # unless the disease has fewer notes in the stage
 _MOST_GROUPS = 16  # of one disease in one stage
@@ -17,13 +17,13 @@ _LENGTH_SPREAD = 0.4
 
 
 @dataclass(frozen=True)
-class Tally:
+class ReplayCounts:
     """A row a group."""
 
     diseases: Array
     notes: Array
-    holders: csr_array  # how many of its notes have each word
-    uses: csr_array  # and how often they use it
+    document_frequency: csr_array  # how many of its notes have each word
+    term_frequency: csr_array  # how often its notes use each word
 
     @classmethod
     def of(cls, corpus: Corpus) -> Self:
@@ -31,17 +31,17 @@ class Tally:
         diseases: list[int] = []
         groups = np.zeros(len(corpus), int)
         for disease in np.unique(corpus.diseases):
-            for rows in _like_notes(features, np.flatnonzero(corpus.diseases == disease), _MOST_GROUPS):
+            for rows in _similar_notes(features, np.flatnonzero(corpus.diseases == disease), _MOST_GROUPS):
                 groups[rows] = len(diseases)
                 diseases.append(disease)
         summing = bags(groups, np.arange(len(groups)), (len(diseases), len(groups)))
-        holders, uses = (
+        document_frequency, term_frequency = (
             (summing @ counts).sorted_indices() for counts in (presence(corpus.counts), corpus.counts)
         )
-        return cls(np.array(diseases), np.bincount(groups), holders, uses)
+        return cls(np.array(diseases), np.bincount(groups), document_frequency, term_frequency)
 
-    def after(self, earlier: "Tally") -> "Tally":
-        """Both tallies in one. A group that is too small joins an earlier one of its disease."""
+    def after(self, earlier: "ReplayCounts") -> "ReplayCounts":
+        """Both stages' counts in one. A group that is too small joins an earlier one of its disease."""
         diseases, notes = np.append(earlier.diseases, self.diseases), np.append(earlier.notes, self.notes)
         _, firsts, kinds = np.unique(diseases, return_index=True, return_inverse=True)
         rows = np.arange(len(notes))
@@ -52,48 +52,45 @@ class Tally:
             widened = csr_array((first.data, first.indices, first.indptr), (first.shape[0], second.shape[1]))
             return (summing @ vstack([widened, second], "csr")).sorted_indices()
 
-        holders, uses = summed(earlier.holders, self.holders), summed(earlier.uses, self.uses)
-        return Tally(diseases[kept], np.bincount(places, notes).astype(int), holders, uses)
+        document_frequency, term_frequency = (
+            summed(earlier.document_frequency, self.document_frequency),
+            summed(earlier.term_frequency, self.term_frequency),
+        )
+        return ReplayCounts(
+            diseases[kept], np.bincount(places, notes).astype(int), document_frequency, term_frequency
+        )
 
     def replay(self, words: int, random: np.random.Generator) -> tuple[csr_array, Array, Array]:
-        """Made-up bags of words, their diseases, and how many notes each stands for."""
+        """Sampled bags of words, their diseases, and how many notes each stands for."""
         sizes = np.maximum(self.notes * min(1, _MOST_REPLAYED / self.notes.sum()), _FEWEST_REPLAYED).astype(
             int
         )
-        parts = [self._dealt(group, size, words, random) for group, size in enumerate(sizes)]
+        parts = [self._sampled_bags(group, size, words, random) for group, size in enumerate(sizes)]
         return vstack(parts, "csr"), np.repeat(self.diseases, sizes), np.repeat(self.notes / sizes, sizes)
 
-    def _dealt(self, group: int, size: int, words: int, random: np.random.Generator) -> csr_array:
-        """Each word goes to about the share of bags that held it, and long bags take more."""
-        part = slice(*self.holders.indptr[group : group + 2])
-        holders, uses = self.holders.data[part], self.uses.data[part]
-        rates = -np.log1p(-holders / (self.notes[group] + 0.25))
-        dealt = np.repeat(self.holders.indices[part], random.poisson(rates * size))
+    def _sampled_bags(self, group: int, size: int, words: int, random: np.random.Generator) -> csr_array:
+        """Bags of varied length, in which each word has about its document frequency in the group."""
+        part = slice(*self.document_frequency.indptr[group : group + 2])
+        document_frequency, term_frequency = (
+            self.document_frequency.data[part],
+            self.term_frequency.data[part],
+        )
+        rates = -np.log1p(-document_frequency / (self.notes[group] + 0.25))
+        drawn = np.repeat(self.document_frequency.indices[part], random.poisson(rates * size))
         lengths = random.lognormal(0, _LENGTH_SPREAD, size)
-        held = bags(random.choice(size, len(dealt), p=lengths / lengths.sum()), dealt, (size, words))
-        places = np.searchsorted(self.holders.indices[part], held.indices)
-        return with_values(held, random.geometric((holders / uses)[places]))
-
-    def state(self) -> State:
-        counts = {"holders": self.holders.data, "uses": self.uses.data}
-        pattern = {"words": self.holders.indices, "bounds": self.holders.indptr}
-        return State({}, {"diseases": self.diseases, "notes": self.notes, **counts, **pattern})
-
-    @classmethod
-    def restore(cls, state: State, words: int) -> Self:
-        saved = state.tensors
-        holders = csr_array((saved["holders"], saved["words"], saved["bounds"]), (len(saved["notes"]), words))
-        return cls(saved["diseases"], saved["notes"], holders, with_values(holders, saved["uses"]))
+        held = bags(random.choice(size, len(drawn), p=lengths / lengths.sum()), drawn, (size, words))
+        places = np.searchsorted(self.document_frequency.indices[part], held.indices)
+        return with_values(held, random.geometric((document_frequency / term_frequency)[places]))
 
 
-def _like_notes(features: csr_array, rows: Array, most: int) -> list[Array]:
-    """The rows in at most so many groups, by halving them where they differ most."""
+def _similar_notes(features: csr_array, rows: Array, most: int) -> list[Array]:
+    """At most `most` groups of these rows, by splitting them along their first principal component."""
     if most < 2 or len(rows) < 2 * SMALLEST_GROUP:
         return [rows]
     own, sides = features[rows], np.cos(np.arange(len(rows), dtype=np.float32))
-    for _ in range(8):  # toward the first principal component
+    for _ in range(8):  # power iteration
         sides = own @ (own.T @ sides)
         sides = (sides - sides.mean()) / (sides.std() + 1e-9)
     cut = np.clip((sides < 0).sum(), SMALLEST_GROUP, len(rows) - SMALLEST_GROUP)
     halves = np.split(rows[np.argsort(sides, kind="stable")], [cut])
-    return [group for half in halves for group in _like_notes(features, half, most // 2)]
+    return [group for half in halves for group in _similar_notes(features, half, most // 2)]

@@ -35,16 +35,18 @@ def read_corpus(
         patients += [numbers.setdefault(patient, len(numbers)) for patient in named]
         labels += [places.setdefault(disease, len(places)) for disease in batch.principal]
         for rows in chunks(batch.texts):
-            reading = reader.read(texts := batch.texts[rows])
-            for word in reading.spellings:
+            sequence = reader.read(texts := batch.texts[rows])
+            for word in sequence.spellings:
                 index.setdefault(word, len(index))
-            columns = reading.columns(index)
-            parts.append(bags(reading.notes, columns, (len(texts), len(index))))
+            columns = sequence.columns(index)
+            parts.append(bags(sequence.notes, columns, (len(texts), len(index))))
             vectors.append(teacher(texts))
             copies = np.pad(copies, (0, len(index) - len(copies)))
             copies += np.bincount(columns[_copied(columns)], minlength=len(index))
     if not index:
-        raise NososError("The notes hold no words to learn topics from. Check their column with --text.")
+        raise NososError(
+            "The notes hold no words to learn topics from. Check which column is read as the text."
+        )
     for part in parts:
         part.resize(part.shape[0], len(index))
     counts, spellings = vstack(parts, "csr"), list(index)
@@ -54,7 +56,7 @@ def read_corpus(
     return Corpus(
         vocabulary,
         (copies / np.maximum(counts.sum(axis=0), 1))[kept],
-        reader.how_medical(vocabulary),
+        reader.medical_scores(vocabulary),
         list(places),
         counts[:, kept].sorted_indices(),
         np.array(labels),

@@ -13,10 +13,10 @@ _PRIOR_NOTES = 5
 
 def importance(corpus: Corpus) -> Array:
     """More for a word that tells diseases apart, and twice as much for a medical one."""
-    holders = corpus.sum_by_disease(presence(corpus.counts))
-    telling = _divergence(holders, normalised(np.bincount(corpus.diseases) + 1e-9))
-    telling /= np.average(telling, weights=holders.sum(axis=0) + 1e-9) + 0.01
-    return np.asarray((_LEAST + np.minimum(telling, _MOST)) * (1 + corpus.medical), np.float32)
+    document_frequency = corpus.sum_by_disease(presence(corpus.counts))
+    information = _divergence(document_frequency, normalised(np.bincount(corpus.diseases) + 1e-9))
+    information /= np.average(information, weights=document_frequency.sum(axis=0) + 1e-9) + 0.01
+    return np.asarray((_LEAST + np.minimum(information, _MOST)) * (1 + corpus.medical), np.float32)
 
 
 def originality(corpus: Corpus) -> Array:
@@ -24,19 +24,19 @@ def originality(corpus: Corpus) -> Array:
     return np.asarray((1 - 0.85 * corpus.copied) ** 2, np.float32)
 
 
-def emphasised(counts: csr_array, emphasis: Array) -> csr_array:
-    """What the topics must explain. Every note weighs the same."""
-    values = damped(counts, emphasis)
+def weighted_counts(counts: csr_array, word_weights: Array) -> csr_array:
+    """What the topics are fitted to: log counts times word weights, with each note summing to 1."""
+    values = damped(counts, word_weights)
     return divided(values, values.sum(axis=1))
 
 
-def _divergence(holders: csr_array, prior: Array) -> Array:
-    """Of each word's diseases from all notes' diseases: shrunk for rare words, and less what chance gives."""
-    cells, notes = holders.tocoo(), holders.sum(axis=0)
+def _divergence(document_frequency: csr_array, prior: Array) -> Array:
+    """KL divergence of P(disease | word) from P(disease), smoothed, less its expected value by chance."""
+    cells, notes = document_frequency.tocoo(), document_frequency.sum(axis=0)
     smoothed = notes + _PRIOR_NOTES
-    unmet = _PRIOR_NOTES / smoothed  # the ratio to the prior, for a disease that never has the word
-    ratios = cells.data / prior[cells.row] / smoothed[cells.col] + unmet[cells.col]
-    base = unmet * np.log(unmet)
+    absent = _PRIOR_NOTES / smoothed  # the ratio to the prior, for a disease that never has the word
+    ratios = cells.data / prior[cells.row] / smoothed[cells.col] + absent[cells.col]
+    base = absent * np.log(absent)
     gains = prior[cells.row] * (ratios * np.log(ratios) - base[cells.col])
     chance = (len(prior) - 1) / 2 * notes / smoothed**2
     return np.asarray(np.maximum(base + np.bincount(cells.col, gains, len(notes)) - chance, 0))

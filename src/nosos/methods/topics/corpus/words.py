@@ -15,7 +15,7 @@ _PREFIXES = {NEGATED: "no ", FAMILY: "family: "}
 _CHARACTERS_AT_ONCE = 8_000_000
 
 
-class Reading(NamedTuple):
+class WordSequence(NamedTuple):
     """The words of some notes, in order. Word `i` is `spellings[codes[i]]`, in the note `notes[i]`."""
 
     spellings: list[str]
@@ -33,7 +33,7 @@ class WordReader:
     def __init__(self, reader: Reader, max_tokens: int | None) -> None:
         self._reader, self._max_tokens = reader, max_tokens
 
-    def read(self, texts: Sequence[str]) -> Reading:
+    def read(self, texts: Sequence[str]) -> WordSequence:
         tokens = tokenize(texts)
         spellings, codes, notes, firsts, lasts = self._reader.words(texts, tokens)
         if self._max_tokens:
@@ -46,9 +46,9 @@ class WordReader:
         kinds, codes = np.unique(codes * len(ASSERTIONS) + asserted, return_inverse=True)
         pairs = (divmod(kind, len(ASSERTIONS)) for kind in kinds.tolist())
         spellings = [_PREFIXES.get(assertion, "") + spellings[code] for code, assertion in pairs]
-        return Reading(spellings, codes, notes, tokens.starts[firsts], tokens.ends[lasts])
+        return WordSequence(spellings, codes, notes, tokens.starts[firsts], tokens.ends[lasts])
 
-    def how_medical(self, words: Sequence[str]) -> Array:
+    def medical_scores(self, words: Sequence[str]) -> Array:
         """1 for a term of the lexicon, a half for a word in a longer term, and 0 for the rest."""
         terms = {term.lower() for term in self._reader.terms}
         parts = {word for term in terms for word in term.replace("-", " ").split()}

@@ -8,7 +8,7 @@ from torch import Tensor
 from nosos.methods.topics.analysis.quality import pairwise_npmi
 from nosos.methods.topics.corpus.bags import normalised, presence, tf_idf, with_values
 from nosos.methods.topics.corpus.corpus import Corpus
-from nosos.methods.topics.corpus.word_weights import emphasised, originality
+from nosos.methods.topics.corpus.word_weights import originality, weighted_counts
 from nosos.methods.topics.models import losses
 from nosos.methods.topics.models.anchoring import anchored_start
 from nosos.methods.topics.models.network import BATCH_NOTES, Network, minimise, parameter
@@ -30,7 +30,10 @@ def train(corpus: Corpus, settings: EntmSettings, fixed: NeuralTopics, anchors: 
         network = Network(start, len(fixed.anchors), pieces)
         loads = usual_mixtures.T * corpus.sum_by_disease(corpus.weights)
         affinities = parameter(np.log(normalised(loads + 1e-9, axis=1) ** 2 + 1e-4))
-        features, explained = tf_idf(corpus.counts, start.idf), emphasised(corpus.counts, start.emphasis)
+        features, explained = (
+            tf_idf(corpus.counts, start.idf),
+            weighted_counts(corpus.counts, start.word_weights),
+        )
         real = random.permutation(np.flatnonzero(~corpus.replayed))[:_COHERENCE_NOTES]
         coherence = _Coherence(presence(corpus.counts[real]).tocsc(), originality(corpus))
 
@@ -45,11 +48,11 @@ def train(corpus: Corpus, settings: EntmSettings, fixed: NeuralTopics, anchors: 
             document = (_DIVERGENCE_WEIGHT * losses.divergence(location, log_variance) - fit) / len(rows)
             total = settings.document_weight * document
             total += settings.supervision * losses.supervision(mixtures, affinities, diseases)
-            like_pairs = (diseases[:, None] == diseases).sum()
-            total += settings.contrastive * losses.contrastive(mixtures, diseases) / like_pairs
+            same_disease_pairs = (diseases[:, None] == diseases).sum()
+            total += settings.contrastive * losses.contrastive(mixtures, diseases) / same_disease_pairs
             if settings.teacher:
-                taught = np.flatnonzero(~corpus.replayed[rows])
-                gaps = losses.distillation(mixtures[taught], torch.tensor(corpus.teacher[rows[taught]]))
+                real_rows = np.flatnonzero(~corpus.replayed[rows])
+                gaps = losses.distillation(mixtures[real_rows], torch.tensor(corpus.teacher[rows[real_rows]]))
                 total += settings.distillation * gaps / len(rows) ** 2
             if len(anchors):
                 total += settings.diversity * losses.diversity(words.T) / words.shape[1]

@@ -36,12 +36,12 @@ def diversity(topics: Tensor) -> Tensor:
 
 
 def supervision(mixtures: Tensor, affinities: Tensor, diseases: Tensor) -> Tensor:
-    """Each topic votes for diseases with its share, and one that speaks for none may abstain."""
+    """Cross-entropy of the diagnosis, where a disease's score is the mixture times its topic affinities."""
     return cross_entropy((mixtures @ affinities.exp() + 1e-6).log(), diseases)
 
 
 def incoherence(probabilities: Tensor, npmi: Tensor) -> Tensor:
-    """Less the NPMI expected of two words drawn from a topic's likeliest, averaged over topics."""
+    """Minus the expected NPMI of two words drawn from a topic's likeliest, averaged over topics."""
     chances = normalize(probabilities, p=1, dim=1)
     return -torch.einsum("ti,tij,tj->", chances, npmi, chances) / len(chances)
 

@@ -1,4 +1,4 @@
-"""The objectives as printed: Eq. 12 with its sums, from a random start, and NVDM's."""
+"""The objectives that the papers give: ENTM's Eq. 12 with its sums, from a random start, and NVDM's."""
 
 import numpy as np
 import torch
@@ -73,7 +73,7 @@ def _random_start(
     return NeuralTopics(
         words=normalised(frequencies * random.lognormal(0, 0.1, (size, count))).astype(np.float32),
         background=np.zeros(size, np.float32),
-        emphasis=np.ones(size, np.float32),
+        word_weights=np.ones(size, np.float32),
         anchors=np.full(count, -1),
         idf=inverse_frequency(corpus.counts),
         weights=random.normal(0, 0.1, (size, count)).astype(np.float32),

@@ -14,7 +14,7 @@ _FOLDING_ROUNDS = 30
 
 
 class Topics(Protocol):
-    """A dataclass of arrays. Their names are those of the saved tensors."""
+    """A dataclass of arrays, each of which is saved."""
 
     @property
     def words(self) -> Array:
@@ -32,7 +32,7 @@ class Topics(Protocol):
 class NeuralTopics:
     words: Array
     background: Array  # the part of every note that no topic explains; it sums to less than 1
-    emphasis: Array  # how much each word counted in training
+    word_weights: Array  # how much each word counted in training
     anchors: Array  # the disease that each topic was started from, or -1
     idf: Array
     weights: Array  # of the inference network, which is linear in TF-IDF
@@ -54,7 +54,7 @@ class NeuralTopics:
 
     def word_probabilities(self, mixtures: Array) -> Array:
         weighted = (1 - self.background.sum()) * mixtures @ self.words.T + self.background
-        return normalised(weighted / self.emphasis, axis=1)
+        return normalised(weighted / self.word_weights, axis=1)
 
     def _from_location(self, location: Array) -> Array:
         return np.asarray(softmax(location.astype(float), axis=1))
