@@ -8,7 +8,7 @@ import numpy as np
 
 from nosos.model.labels import Labels
 from nosos.model.training.dataset import DUPLICATE, NO_LABEL, Dataset
-from nosos.model.training.fingerprints import IDENTIFIERS, Fingerprints, labels_digest
+from nosos.model.training.identity.fingerprints import IDENTIFIERS, Fingerprints, labels_digest
 from nosos.notes import Records, Source
 from nosos.notes.leakage import names_diagnosis
 from nosos.notes.sections import Sections

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from nosos.model.training.fingerprints import LONG_BYTES
+from nosos.model.training.identity.fingerprints import LONG_BYTES
 from nosos.notes import Records
 from nosos.runtime.arrays import Array
 from nosos.runtime.errors import NososError

@@ -17,9 +17,9 @@ from nosos.analysis.splits import Groups, Split
 from nosos.analysis.worklist import Worklist
 from nosos.model import Model, snapshot_of
 from nosos.model.training.dataset import DUPLICATE, Dataset
-from nosos.model.training.fingerprints import Fingerprints
-from nosos.model.training.identity import repeated_records
-from nosos.model.training.pairing import UNPAIRED
+from nosos.model.training.identity.fingerprints import Fingerprints
+from nosos.model.training.identity.matching import repeated_records
+from nosos.model.training.identity.pairing import UNPAIRED
 from nosos.notes import Records
 from nosos.notes.frames import make_frame
 from nosos.notes.options import OTHER_COLUMNS, ReadOptions, flag

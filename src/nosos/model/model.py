@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias, overload
 
-from nosos.codes import CodeTable, open_codes
+from nosos.codes import open_codes
 from nosos.entities.reader import Reader
 from nosos.methods import DEFAULT_METHOD, method_named
 from nosos.methods.protocol import Method, Settings
@@ -37,6 +37,7 @@ class Model:
 
     Where a call takes `notes` and `labels`, `notes` may also be a data frame, records from
     `nosos.read_notes`, or one or more files from `nosos.open_notes`. `options` are those of `open_notes`.
+    `codes` is "icd10cm", or a table of codes as a file or a data frame.
     """
 
     def __init__(
@@ -47,7 +48,7 @@ class Model:
         lexicon: Location | None = None,
         tagger: Location | None = None,
         fields: str | Sequence[str] = (),
-        codes: Location | CodeTable | None = None,
+        codes: Any = None,
         level: int | None = None,
         **settings: Any,
     ) -> None:

@@ -18,6 +18,8 @@ def read_label_map(path: Path) -> dict[str, str]:
     changes: dict[str, tuple[str, str]] = {}
     for row in table.rows():
         old, new = (row[header.index(name)].strip() for name in names)
+        if not old:
+            raise NososError(f"{path} has a row with no old label. Fill it in, or delete the row.")
         if disease_key(other := changes.setdefault(disease_key(old), (old, new))[1]) != disease_key(new):
             raise NososError(f"{path} gives {old!r} two new labels, {other!r} and {new!r}. Keep one.")
     return dict(changes.values())

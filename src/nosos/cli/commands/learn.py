@@ -7,10 +7,9 @@ from typing import Annotated, Any
 from typer import Option
 
 import nosos
-from nosos.cli import options
+from nosos.cli import learning_options, options
 from nosos.cli.messages import say_each, say_left_out, say_saved, say_sections
 from nosos.cli.output import print_json, say
-from nosos.methods import DEFAULT_METHOD, METHODS
 from nosos.runtime.wording import counted, listed
 
 
@@ -18,23 +17,15 @@ from nosos.runtime.wording import counted, listed
 def learn(
     model_file: options.ModelFile,
     files: options.NotesFiles,
-    method: Annotated[
-        str | None, Option(metavar="NAME", help=f"One of {', '.join(METHODS)}. By default {DEFAULT_METHOD}.")
-    ] = None,
-    encoder: Annotated[str | None, Option(metavar="NAME", help="A Hugging Face model or folder.")] = None,
-    topics: Annotated[
-        str | None, Option(metavar="K", help="A topic model's number of topics, or auto.")
-    ] = None,
-    seed: Annotated[
-        int | None, Option(metavar="N", min=0, help="For methods that draw random numbers.")
-    ] = None,
+    method: learning_options.Method = None,
+    encoder: learning_options.Encoder = None,
+    topics: learning_options.Topics = None,
+    seed: learning_options.Seed = None,
     assignments: options.Assignments = None,
     lexicon: options.Lexicon = None,
     tagger: options.TaggerFolder = None,
-    codes: Annotated[
-        str | None, Option(metavar="icd10cm|FILE", help="A table of codes, with the columns code and name.")
-    ] = None,
-    level: Annotated[int | None, Option(metavar="N", min=1, help="Learn codes cut to N characters.")] = None,
+    codes: learning_options.Codes = None,
+    level: learning_options.Level = None,
     force: Annotated[
         bool, Option("--force", help="Learn even if the labels look unrelated to the notes.")
     ] = False,

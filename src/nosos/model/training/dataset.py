@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nosos.model.labels import Labels
-from nosos.model.training.fingerprints import IDENTIFIERS, Fingerprints, labels_digest
-from nosos.model.training.identity import id_probes
+from nosos.model.training.identity.fingerprints import IDENTIFIERS, Fingerprints, labels_digest
+from nosos.model.training.identity.matching import id_probes
 from nosos.notes import Records
 from nosos.notes.given import Batches
 from nosos.runtime.arrays import Array

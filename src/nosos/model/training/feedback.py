@@ -10,13 +10,13 @@ from nosos.model.inference.conformal import Calibration, Scores
 from nosos.model.training import learning
 from nosos.model.training.cluster import Local
 from nosos.model.training.dataset import Dataset
-from nosos.model.training.fingerprints import LONG_BYTES, Fingerprints, normal_form
 from nosos.model.training.forgetting import subtracted
-from nosos.model.training.identity import named_records
-from nosos.model.training.pairing import UNPAIRED
+from nosos.model.training.identity.fingerprints import LONG_BYTES, Fingerprints, normal_form
+from nosos.model.training.identity.matching import named_records
+from nosos.model.training.identity.pairing import UNPAIRED
+from nosos.model.training.identity.salted import unsalted
 from nosos.model.training.preprocessing import Selection
 from nosos.model.training.reconciling import reconcile
-from nosos.model.training.salted import unsalted
 from nosos.model.training.snapshot import Snapshot
 from nosos.notes import Records
 from nosos.runtime.arrays import Array

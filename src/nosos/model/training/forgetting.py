@@ -8,15 +8,15 @@ from typing import cast
 import numpy as np
 
 from nosos.methods.protocol import Additive, Method
-from nosos.model.training.addenda import earlier_versions, with_earlier_texts
 from nosos.model.training.cluster import Local
 from nosos.model.training.dataset import NO_LABEL, Dataset
-from nosos.model.training.fingerprints import Fingerprints
-from nosos.model.training.identity import named_records
-from nosos.model.training.pairing import UNPAIRED
+from nosos.model.training.identity.addenda import earlier_versions, with_earlier_texts
+from nosos.model.training.identity.fingerprints import Fingerprints
+from nosos.model.training.identity.matching import named_records
+from nosos.model.training.identity.pairing import UNPAIRED
+from nosos.model.training.identity.salted import unsalted
 from nosos.model.training.preprocessing import ONLY_ANSWERS, Selection
 from nosos.model.training.rules import Rules
-from nosos.model.training.salted import unsalted
 from nosos.model.training.snapshot import Snapshot
 from nosos.notes import Records
 from nosos.runtime.arrays import Array

@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 from xxhash import xxh3_128_hexdigest
 
-from nosos.model.training.fingerprints import IDENTIFIERS, Fingerprints
+from nosos.model.training.identity.fingerprints import IDENTIFIERS, Fingerprints
 from nosos.runtime.arrays import Array, State, as_tensor, from_tensor
 
 SMALLEST_CROWD = 10  # a date, a count or a digest of fewer records would tell of single ones

@@ -11,14 +11,14 @@ import numpy as np
 from nosos.methods.protocol import Additive, Method
 from nosos.model.training.cluster import Local, workers
 from nosos.model.training.dataset import Dataset
-from nosos.model.training.fingerprints import Fingerprints
 from nosos.model.training.forgetting import subtracted
 from nosos.model.training.history import History
+from nosos.model.training.identity.fingerprints import Fingerprints
+from nosos.model.training.identity.salted import unsalted
 from nosos.model.training.lesson import Lesson, lesson_of
 from nosos.model.training.preprocessing import Selection
 from nosos.model.training.prequential import Review, check_labels
 from nosos.model.training.reconciling import Reconciled, reconcile
-from nosos.model.training.salted import unsalted
 from nosos.model.training.sample import Sample
 from nosos.model.training.snapshot import Snapshot
 from nosos.runtime.limits import check_disease_count

@@ -9,8 +9,8 @@ import numpy as np
 from nosos.methods.protocol import Additive
 from nosos.model.labels import Labels
 from nosos.model.training.history import History
-from nosos.model.training.identity import named_records, repeated_records
-from nosos.model.training.pairing import UNPAIRED
+from nosos.model.training.identity.matching import named_records, repeated_records
+from nosos.model.training.identity.pairing import UNPAIRED
 from nosos.model.training.relabelling import renaming
 from nosos.model.training.snapshot import Snapshot
 from nosos.runtime.errors import NososError

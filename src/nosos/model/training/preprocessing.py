@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from nosos.model.training.fingerprints import Fingerprints
+from nosos.model.training.identity.fingerprints import Fingerprints
 from nosos.model.training.sample import Sample
 from nosos.notes import Records
 from nosos.notes.sections import Sections

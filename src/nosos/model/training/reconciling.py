@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nosos.model.training.addenda import earlier_versions
 from nosos.model.training.dataset import Dataset
-from nosos.model.training.fingerprints import IDENTIFIERS, Fingerprints
-from nosos.model.training.identity import named_records, repeated_records
-from nosos.model.training.pairing import UNPAIRED
+from nosos.model.training.identity.addenda import earlier_versions
+from nosos.model.training.identity.fingerprints import IDENTIFIERS, Fingerprints
+from nosos.model.training.identity.matching import named_records, repeated_records
+from nosos.model.training.identity.pairing import UNPAIRED
 from nosos.runtime.arrays import Array
 
 

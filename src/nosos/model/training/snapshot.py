@@ -16,11 +16,11 @@ from nosos.model.inference.predictor import Predictor
 from nosos.model.inference.red_flags import RedFlags
 from nosos.model.labels import Labels
 from nosos.model.training.dataset import Dataset
-from nosos.model.training.fingerprints import Fingerprints
 from nosos.model.training.history import History
-from nosos.model.training.identity import named_records
+from nosos.model.training.identity.fingerprints import Fingerprints
+from nosos.model.training.identity.matching import named_records
+from nosos.model.training.identity.salted import unsalted
 from nosos.model.training.rules import Rules
-from nosos.model.training.salted import unsalted
 from nosos.notes import Records
 from nosos.notes.given import as_sources
 from nosos.notes.sections import Sections

@@ -6,8 +6,8 @@ a run of rows in the same order, a long note, or more matches with one earlier f
 
 import numpy as np
 
-from nosos.model.training.fingerprints import combined
-from nosos.model.training.pairing import Pairing, ranks
+from nosos.model.training.identity.fingerprints import combined
+from nosos.model.training.identity.pairing import Pairing, ranks
 from nosos.runtime.arrays import Array
 
 SIGNIFICANCE = 1e-3

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nosos.model.training.fingerprints import Fingerprints, combined
+from nosos.model.training.identity.fingerprints import Fingerprints, combined
 from nosos.runtime.arrays import Array
 
 UNPAIRED = -1

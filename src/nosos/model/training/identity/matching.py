@@ -8,9 +8,14 @@ from itertools import product
 import numpy as np
 from xxhash import xxh3_128_digest
 
-from nosos.model.training.fingerprints import IDENTIFIERS, Fingerprints, identifier_digests, normal_form
-from nosos.model.training.overlap import pair_repeats
-from nosos.model.training.pairing import UNPAIRED, Pairing
+from nosos.model.training.identity.fingerprints import (
+    IDENTIFIERS,
+    Fingerprints,
+    identifier_digests,
+    normal_form,
+)
+from nosos.model.training.identity.overlap import pair_repeats
+from nosos.model.training.identity.pairing import UNPAIRED, Pairing
 from nosos.notes import Records
 from nosos.runtime.arrays import Array
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from xxhash import xxh3_64, xxh3_64_intdigest
 
-from nosos.model.training.fingerprints import Fingerprints, marked_long, normal_form
-from nosos.model.training.identity import named_records
-from nosos.model.training.pairing import UNPAIRED
+from nosos.model.training.identity.fingerprints import Fingerprints, marked_long, normal_form
+from nosos.model.training.identity.matching import named_records
+from nosos.model.training.identity.pairing import UNPAIRED
 from nosos.notes import Records
 from nosos.runtime.arrays import Array
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from nosos.model.labels import Labels
-from nosos.model.training.fingerprints import Fingerprints, normal_form, salted_digests, text_digests
+from nosos.model.training.identity.fingerprints import Fingerprints, normal_form, salted_digests, text_digests
 from nosos.notes import Records
 
 _MOST_TRIES = 1_500_000  # texts times diseases a batch; past that, a text is tried only with its row's own
