@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from nosos.entities.findings import Finding
 from nosos.entities.reader import Reader
 from nosos.methods.protocol import Additive, Clue, Counting, Method, Prediction
-from nosos.model.inference.novelty import NOVEL, Reference, Stages, margins, no_term_penalties, pooled
+from nosos.model.inference.novelty import NOVEL, Reference, Stages, margins, pooled
 from nosos.model.inference.phrase_counts import phrase_counts
 from nosos.model.inference.red_flags import RedFlags
 from nosos.runtime.arrays import Array
@@ -37,6 +38,7 @@ _STANDS_OUT = 0.2  # the least probability of a first suggestion
 _USUAL = 0.02  # notes of one word are usual once they are this share of those learned, as in a pick list
 _SELDOM = 0.01  # of a disease's notes
 _FAINT, _STRONG = 0.05, 0.5  # of the strongest clue
+_LONGEST_WORD = 40  # characters
 # A word, perhaps repeated. Chinese has no spaces, and its words have up to four characters.
 _ONE_WORD = re.compile(r"[\W\d]*+([\u3400-\u9fff]{1,4}|[^\W\d\u3400-\u9fff]++)(?:[\W\d]*+\1)*[\W\d]*+", re.I)
 
@@ -75,15 +77,15 @@ class Abstention:
         """`read` is what the method saw of each note. Of several reasons, the plainest is given."""
         best = np.maximum(prediction.probabilities.max(axis=1), _best_unlearned(prediction))
         even = 1 / self.diseases if prediction.selected is None and prediction.unlearned is None else 0
-        penalties = no_term_penalties(read, self.reader, self.reference.with_terms)
-        novelty = self.reference.novelty(margins(prediction) - penalties)
+        margin, without_terms = margins(prediction, read, self.reader, self.reference.with_terms)
+        novelty = self.reference.novelty(margin)
         found = np.full(len(notes), SURE)
         if self.diseases == 2:  # one of them wins whatever the note, so winning says little
             found[novelty > 0.5] = TWO_DISEASES
-        found[self.red_flags.unexplained(read, _suggested(prediction), self.reader).notes] = RED_FLAG
+        found[self.red_flags.unexplained(read, partial(_suggested, prediction), self.reader).notes] = RED_FLAG
         found[best < max(_STANDS_OUT, 1.2 * even)] = UNDECIDED
         found[novelty > NOVEL] = POOR_FIT
-        found[(novelty > NOVEL) & (penalties > 0)] = NOT_CLINICAL
+        found[(novelty > NOVEL) & without_terms] = NOT_CLINICAL
         found[prediction.familiarity < 0.35] = UNFAMILIAR
         if not self.one_word_is_usual:
             found[are_one_word(read)] = ONE_WORD
@@ -111,7 +113,7 @@ class Abstention:
             counted = self.counting and column < self.diseases
             explained |= _spoken_for(present, own, _STRONG if counted else _FAINT)
         spans = [(each.start, each.end) for each, known in zip(present, explained, strict=True) if not known]
-        _, starts, ends = self.red_flags.unexplained([text], suggested[None], self.reader)
+        _, starts, ends = self.red_flags.unexplained([text], lambda _: suggested[None], self.reader)
         flags = zip(starts.tolist(), ends.tolist(), strict=True)
         spans += [(start, end) for start, end in flags if not any(a < end and start < b for a, b in spans)]
         return sorted(spans)
@@ -123,7 +125,9 @@ def has_something_to_go_on(prediction: Prediction) -> Array:
 
 
 def are_one_word(texts: Sequence[str]) -> Array:
-    return np.fromiter(map(bool, map(_ONE_WORD.fullmatch, texts)), bool, len(texts))
+    found = np.fromiter(map(len, map(str.strip, texts)), np.int64, len(texts)) <= _LONGEST_WORD
+    found[found] = [bool(_ONE_WORD.fullmatch(texts[row])) for row in np.flatnonzero(found).tolist()]
+    return found
 
 
 def _best_unlearned(prediction: Prediction) -> Array:
@@ -132,10 +136,11 @@ def _best_unlearned(prediction: Prediction) -> Array:
     return np.asarray(prediction.unlearned.probabilities.max(axis=1, initial=0))
 
 
-def _suggested(prediction: Prediction) -> Array:
+def _suggested(prediction: Prediction, rows: Array) -> Array:
     """Note by disease: the first suggestion, and any others that are selected."""
-    suggested = prediction.probabilities == prediction.probabilities.max(axis=1, keepdims=True)
-    return np.asarray(suggested if prediction.selected is None else suggested | prediction.selected)
+    probabilities = prediction.probabilities[rows]
+    suggested = probabilities == probabilities.max(axis=1, keepdims=True)
+    return np.asarray(suggested if prediction.selected is None else suggested | prediction.selected[rows])
 
 
 def _often_had(learner: Counting, text: str, findings: Sequence[Finding]) -> Array:

@@ -58,17 +58,21 @@ class Reference:
         return np.asarray(np.interp(margins, _GRID, self.better, 1, 0)).round(3)
 
 
-def margins(prediction: Prediction) -> Array:
-    """How far each note's fit lies above a poor one."""
+def margins(
+    prediction: Prediction, texts: Sequence[str], reader: Reader, with_terms: float
+) -> tuple[Array, Array]:
+    """How far each note's fit lies above a poor one, and whether it was lowered for naming no clinical term.
+
+    It is lowered only as far as nearly all learned notes name something, and not if the note fits well.
+    """
     if prediction.fit is None:
-        return probability_margins(prediction.probabilities)
-    return prediction.fit - prediction.low_fit
-
-
-def no_term_penalties(texts: Sequence[str], reader: Reader, with_terms: float) -> Array:
-    """Naming nothing clinical lowers a margin, but only as far as nearly all learned notes name something."""
+        found = probability_margins(prediction.probabilities)
+    else:
+        found = prediction.fit - prediction.low_fit
     penalty = _NO_TERM_PENALTY * with_terms**8
-    return penalty * ~names_a_term(reader, texts) if penalty >= _STEP else np.zeros(len(texts))
+    lowered = (found < _PRIOR.mean) & (penalty >= _STEP)
+    lowered[lowered] = ~names_a_term(reader, [texts[row] for row in np.flatnonzero(lowered).tolist()])
+    return found - penalty * lowered, lowered
 
 
 def probability_margins(probabilities: Array) -> Array:

@@ -4,7 +4,7 @@ An ectopic pregnancy fits appendicitis as well as most appendicitis does, so nov
 What does is one grave finding that no learned note of appendicitis had.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -54,19 +54,24 @@ class RedFlags:
         met = np.logical_or.reduceat(counts.by_disease > 0, firsts) & (notes > 1)[:, None]
         return State({"flags": names}, {"met": np.packbits(met, axis=1)})
 
-    def unexplained(self, texts: Sequence[str], suggested: Array, reader: Reader) -> Sightings:
-        """The present red flags that no suggested disease has had. `suggested` is note by disease."""
+    def unexplained(
+        self, texts: Sequence[str], suggested: Callable[[Array], Array], reader: Reader
+    ) -> Sightings:
+        """The present red flags that no suggested disease has had. `suggested` gives rows by disease."""
         openings = [text[:OPENING] for text in texts]
         tokens = tokenize(openings)
-        rows = np.unique(np.searchsorted(tokens.bounds, _phrases().find(tokens).firsts, "right") - 1)
-        if not len(rows) or not self._state.facts["flags"]:
-            return Sightings(*np.empty((3, 0), np.intp))
-        tokens = tokenize([openings[row] for row in rows.tolist()])
-        found = _phrases().find(tokens)
-        notes = rows[np.searchsorted(tokens.bounds, found.firsts, "right") - 1]
-        met = self._met(suggested.shape[1])[_listed().flags[found.phrases]]
-        kept = (reader.assertions(tokens)[found.firsts] == PRESENT) & ~(met & suggested[notes]).any(axis=1)
-        return Sightings(notes[kept], tokens.starts[found.firsts[kept]], tokens.ends[found.stops[kept] - 1])
+        flags, firsts, stops = _phrases().find(tokens)
+        notes = np.searchsorted(tokens.bounds, firsts, "right") - 1
+        kept = np.zeros(len(notes), bool)
+        if len(notes) and self._state.facts["flags"]:
+            diseases = suggested(notes)
+            kept = ~(self._met(diseases.shape[1])[_listed().flags[flags]] & diseases).any(axis=1)
+        if kept.any():  # assertion costs the most, so it is read last, and only in these notes
+            rows, places = np.unique(notes[kept], return_inverse=True)
+            few = tokenize([openings[row] for row in rows.tolist()])
+            offsets = firsts[kept] - tokens.bounds[notes[kept]]
+            kept[kept] = reader.assertions(few)[few.bounds[places] + offsets] == PRESENT
+        return Sightings(notes[kept], tokens.starts[firsts[kept]], tokens.ends[stops[kept] - 1])
 
     def _met(self, diseases: int) -> Array:
         """Flag by disease. A flag that was listed after the model was saved passes for met."""

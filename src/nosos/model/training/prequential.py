@@ -11,7 +11,6 @@ from nosos.model.inference.novelty import (
     FEWEST_SUMMARISED,
     centroids,
     margins,
-    no_term_penalties,
     pooled,
     probability_margins,
 )
@@ -87,7 +86,7 @@ class Review:
             prediction = rest.predict(records) if len(records) else None
         if prediction is None or prediction.probabilities.shape[1] < 2:
             return np.empty(0)
-        found = margins(prediction) - no_term_penalties(records.texts, self._model.reader, with_terms)
+        found, _ = margins(prediction, records.texts, self._model.reader, with_terms)
         return np.asarray(found[has_something_to_go_on(prediction)])
 
     def _changes_much(self) -> bool:
