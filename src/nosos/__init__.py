@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from nosos.analysis.evaluate import evaluate
     from nosos.analysis.profile import profile
     from nosos.analysis.validate import validate, worklist
+    from nosos.analysis.watch import learn_cluster, watch
     from nosos.entities.reader import find_entities
     from nosos.model import Model, editing, load, merge
     from nosos.notes import open_notes, read_notes
@@ -19,12 +20,14 @@ __all__ = [
     "editing",
     "evaluate",
     "find_entities",
+    "learn_cluster",
     "load",
     "merge",
     "open_notes",
     "profile",
     "read_notes",
     "validate",
+    "watch",
     "worklist",
 ]
 
@@ -34,6 +37,7 @@ _HOMES = {
     "editing": "model",
     "evaluate": "analysis.evaluate",
     "find_entities": "entities.reader",
+    "learn_cluster": "analysis.watch",
     "load": "model",
     "merge": "model",
     "open_notes": "notes",
@@ -41,6 +45,7 @@ _HOMES = {
     "read_notes": "notes",
     "validate": "analysis.validate",
     "worklist": "analysis.validate",
+    "watch": "analysis.watch",
 }
 
 

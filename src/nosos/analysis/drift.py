@@ -20,7 +20,9 @@ _DISEASE_RATIO, _WORD_RATIO = 1.5, 3
 _WORDS_SHOWN = 10
 
 
-def mix_drift(labels: Sequence[str], observed: Array, expected: Array, notes: int, learned: int) -> dict[str, Any]:
+def mix_drift(
+    labels: Sequence[str], observed: Array, expected: Array, notes: int, learned: int
+) -> dict[str, Any]:
     """From each disease's count among the notes, and the count that its learned share would give."""
     changed = _changed(observed, expected, learned / notes, _DISEASE_RATIO)
     diseases = [
@@ -47,7 +49,9 @@ def wording_drift(table: WordTable, expected: Array) -> dict[str, Any]:
 
     def shown(words: list[int]) -> list[dict[str, Any]]:
         spelled = table.spelled(words, _WORDS_SHOWN).items()
-        return [{"word": spelling, **_shares(counts[word], expected[word], notes)} for spelling, word in spelled]
+        return [
+            {"word": spelling, **_shares(counts[word], expected[word], notes)} for spelling, word in spelled
+        ]
 
     commoner = shown([word for word in changed if counts[word] > expected[word]])
     rarer = shown([word for word in changed if counts[word] < expected[word]])

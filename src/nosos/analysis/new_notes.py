@@ -84,5 +84,8 @@ class NewNotes:
 def _firsts(records: Records) -> Array:
     first: dict[object, int] = {}
     pairs = enumerate(zip(records.patients or [""] * len(records), records.texts, strict=True))
-    keys = ((patient,) if patient else text if len(text) > _LONGEST_ALIKE else row for row, (patient, text) in pairs)
+    keys = (
+        (patient,) if patient else text if len(text) > _LONGEST_ALIKE else row
+        for row, (patient, text) in pairs
+    )
     return np.array([first.setdefault(key, row) for row, key in enumerate(keys)])

@@ -88,7 +88,7 @@ class _Scan:
         return rows, joined
 
     def _scored(self, rows: Array, joined: list[int], inside: Array) -> Group:
-        """Adds the evidence of its other words, each as far as it is not in the same notes as a better one."""
+        """Adds the evidence of its other words, each as far as a better one is not in its notes too."""
         words = np.flatnonzero((inside >= FEWEST_NOTES) & (inside >= 0.45 * self._counts))
         words = words[np.argsort(-self._evidence[words], kind="stable")][:_MOST_WORDS]
         has, counts = self._has[:, words], self._counts[words]

@@ -43,11 +43,15 @@ def watch(model: Model, notes: Any, labels: Iterable[Any] | None = None, **optio
     }
     clusters, warnings = [], list(new.warnings)
     if isinstance(snapshot.learner, Counting) and snapshot.export != "diagnosing":
-        table = WordTable.of([new.read[row] for row in new.tested.tolist()], snapshot.reader, snapshot.learner)
+        table = WordTable.of(
+            [new.read[row] for row in new.tested.tolist()], snapshot.reader, snapshot.learner
+        )
         words = _expected_words(table, by_disease, expected, new.suggested_counts)
         drift["wording"] = wording_drift(table, words)
         groups = islice(scan(table, words, new.novelty[new.tested]), 2 * MOST_GROUPS)
-        found = (_cluster(group, new, table, snapshot.diseases) for group in groups if _stands_apart(group, new))
+        found = (
+            _cluster(group, new, table, snapshot.diseases) for group in groups if _stands_apart(group, new)
+        )
         clusters = list(islice((cluster for cluster in found if cluster["words"]), MOST_GROUPS))
         warnings += [f"Only the strongest {MOST_GROUPS} groups are shown."] * (len(clusters) == MOST_GROUPS)
     else:
@@ -56,7 +60,9 @@ def watch(model: Model, notes: Any, labels: Iterable[Any] | None = None, **optio
             "of the default method keeps."
         )
     known = set(snapshot.learner.diseases)
-    unlearned = Counter(disease for own in new.records.diagnoses or () for disease in own if disease not in known)
+    unlearned = Counter(
+        disease for own in new.records.diagnoses or () for disease in own if disease not in known
+    )
     return {
         "notes": len(new.records),
         "false_alarm_rate": FALSE_ALARM_RATE,
@@ -83,7 +89,10 @@ def learn_cluster(
     snapshot = snapshot_of(model)
     datasets = snapshot.datasets(notes, labelled=False, **options)
     records = Records.concatenate(batch for dataset in datasets for batch in dataset)
-    if max(cluster["rows"]) >= len(records) or _key(records := records.take(cluster["rows"])) != cluster["key"]:
+    if (
+        max(cluster["rows"]) >= len(records)
+        or _key(records := records.take(cluster["rows"])) != cluster["key"]
+    ):
         raise NososError("The cluster was not found in these notes. Give the notes that were watched.")
     if strangers := set(without) - set(cluster["ids"]):
         raise NososError(f"{len(strangers):,} of the ids to leave out are not in the group.")

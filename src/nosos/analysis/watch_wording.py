@@ -9,12 +9,17 @@ from nosos.runtime.wording import counted, listed, percent
 def verdict(found: Mapping[str, Any]) -> str:
     notes, groups = counted(found["notes"], "new note"), len(found["clusters"])
     names = {"mix": "the mix of diseases", "novelty": "the share of novel notes", "wording": "the wording"}
-    changed = [name for kind, name in names.items() if found["drift"][kind] and found["drift"][kind]["changed"]]
+    changed = [
+        name for kind, name in names.items() if found["drift"][kind] and found["drift"][kind]["changed"]
+    ]
     if found["drift"]["wording"] is None:
         first = f"This model cannot look for groups among the {notes}."
     else:
-        first = f"Among {notes}, found {counted(groups, 'group') if groups else 'no group'} that no learned disease explains."
-    return f"{first} " + (f"What has changed: {listed(changed)}." if changed else "Nothing else has clearly changed.")
+        count = counted(groups, "group") if groups else "no group"
+        first = f"Among {notes}, found {count} that no learned disease explains."
+    return f"{first} " + (
+        f"What has changed: {listed(changed)}." if changed else "Nothing else has clearly changed."
+    )
 
 
 def cluster_facts(cluster: Mapping[str, Any]) -> dict[str, str]:

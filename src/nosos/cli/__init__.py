@@ -15,6 +15,7 @@ COMMANDS = (
     "evaluate",
     "validate",
     "profile",
+    "watch",
     "info",
     "calibrate",
     "merge",

@@ -17,5 +17,7 @@ def write_watch(
 ) -> None:
     """`found` is from `nosos.watch`, and `info` from the model."""
     quotes = bool(found["clusters"] or (found["drift"]["wording"] or {}).get("changed"))
-    about = About(described_model(info, model_file), described_data(files, found["notes"]), found["warnings"], quotes)
+    about = About(
+        described_model(info, model_file), described_data(files, found["notes"]), found["warnings"], quotes
+    )
     write_page(path, render("watch.html", about, found=found, wording=watch_wording))

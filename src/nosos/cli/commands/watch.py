@@ -67,7 +67,9 @@ def _named(clusters: list[dict[str, Any]], assignments: list[str]) -> list[tuple
     return named
 
 
-def _learn(model_file: Path, sources: Any, named: list[tuple[dict[str, Any], str]], without: set[str]) -> None:
+def _learn(
+    model_file: Path, sources: Any, named: list[tuple[dict[str, Any], str]], without: set[str]
+) -> None:
     if strangers := without.difference(*(cluster["ids"] for cluster, _ in named)):
         raise NososError(f"--without names {counted(len(strangers), 'id')} that no chosen group has.")
     with nosos.editing(model_file) as model:
@@ -84,7 +86,9 @@ def _learn(model_file: Path, sources: Any, named: list[tuple[dict[str, Any], str
 def _print(found: dict[str, Any], command: list[str]) -> None:
     print(wording.verdict(found))
     if found["clusters"]:
-        print(f"About {percent(found['false_alarm_rate'])} of batches with nothing new show a group by chance.")
+        print(
+            f"About {percent(found['false_alarm_rate'])} of batches with nothing new show a group by chance."
+        )
     for number, cluster in enumerate(found["clusters"], 1):
         print(f"\nGroup {number}")
         for name, value in (wording.cluster_facts(cluster) | {"Ids": listed(cluster["ids"], 40)}).items():

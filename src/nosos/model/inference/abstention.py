@@ -152,8 +152,8 @@ def _often_had(learner: Counting, text: str, findings: Sequence[Finding]) -> Arr
 
 def _spoken_for(findings: Sequence[Finding], clues: Sequence[Clue], share: float) -> Array:
     faintest = share * max((clue.weight for clue in clues), default=0)
-    weights = [
-        sum(clue.weight for clue in clues if clue.start < each.end and each.start < clue.end)
-        for each in findings
-    ]
-    return np.array(weights) > max(faintest, 0)
+    spans = [clue for clue in clues if clue.field is None]  # these are in order
+    totals = np.cumsum([0, *(clue.weight for clue in spans)])
+    firsts = np.searchsorted([clue.end for clue in spans], [each.start for each in findings], "right")
+    stops = np.searchsorted([clue.start for clue in spans], [each.end for each in findings])
+    return np.asarray(totals[stops] - totals[firsts] > max(faintest, 0))

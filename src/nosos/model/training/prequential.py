@@ -112,7 +112,7 @@ class Review:
         expected_lead = (probabilities.max(axis=1).sum() - by_chance.sum()) / spread
         varied = labels.sum(axis=0).max() <= 0.75 * len(probabilities)
         can_tell = bool(varied and expected_lead > 3 * _RELATED)
-        return bool(lead >= _RELATED), bool(varied and lead < -_RELATED), can_tell
+        return bool(lead >= _RELATED), can_tell and bool(lead < -2), can_tell
 
     def _right(self, prediction: Prediction) -> Array:
         diseases, pairs = self._model.learner.diseases, self._known.diagnoses or []
