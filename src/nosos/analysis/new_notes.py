@@ -78,7 +78,7 @@ class NewNotes:
         if len(diagnoses) < 0.9 * len(self.tested):
             return None
         counts = Counter(chain.from_iterable(diagnoses))
-        return np.array([counts[disease] for disease in diseases]) * len(self.tested) / len(diagnoses)
+        return np.array([counts[disease] * len(self.tested) / len(diagnoses) for disease in diseases])
 
 
 def _firsts(records: Records) -> Array:

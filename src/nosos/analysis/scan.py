@@ -4,7 +4,7 @@ A group is the notes that have any of a few words. It starts from one word that 
 and takes in words that come with it while its likelihood ratio grows.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -31,14 +31,25 @@ class Group(NamedTuple):
     score: float
 
 
-def scan(table: WordTable, expected: Array, novelty: Array) -> Iterator[Group]:
-    """The groups that pass the test, the strongest first. `expected` has a count of notes for each word."""
-    free = np.ones(len(novelty), bool)
-    while groups := list(_Scan(table, expected, novelty, free).groups()):
-        if (best := max(groups, key=lambda group: group.score)).score < THRESHOLD:
+def scan(
+    table: WordTable, expected: Array, novelty: Array, is_template: Callable[[Array], bool]
+) -> Iterator[Group]:
+    """The groups that pass the test, the strongest first. `expected` has a count of notes for each word.
+
+    Where `is_template` holds of a group's rows, its words are set aside, so that they hide no other group.
+    """
+    free, expected = np.ones(len(novelty), bool), expected.copy()
+    for _ in range(3 * MOST_GROUPS):
+        best = max(_Scan(table, expected, novelty, free).groups(), key=lambda own: own.score, default=None)
+        if best is None or best.score < THRESHOLD:
             return
-        yield best
-        free[best.rows] = False
+        if is_template(best.rows):
+            inside = (table.weights[best.rows] > 0).sum(axis=0)
+            template = inside >= min(len(best.rows) / 2, inside[best.words].max())
+            expected[template] = table.counts[template]
+        else:
+            yield best
+            free[best.rows] = False
 
 
 class _Scan:

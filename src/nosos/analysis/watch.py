@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -15,7 +16,7 @@ from nosos.analysis.scan import FALSE_ALARM_RATE, MOST_GROUPS, Group, scan
 from nosos.analysis.word_table import WordTable
 from nosos.methods.protocol import Counting
 from nosos.model import Model, snapshot_of
-from nosos.model.training.learning import Lesson
+from nosos.model.training.lesson import Lesson
 from nosos.notes import Records
 from nosos.notes.given import Given
 from nosos.runtime.arrays import Array
@@ -48,10 +49,8 @@ def watch(model: Model, notes: Any, labels: Iterable[Any] | None = None, **optio
         )
         words = _expected_words(table, by_disease, expected, new.suggested_counts)
         drift["wording"] = wording_drift(table, words)
-        groups = islice(scan(table, words, new.novelty[new.tested]), 2 * MOST_GROUPS)
-        found = (
-            _cluster(group, new, table, snapshot.diseases) for group in groups if _stands_apart(group, new)
-        )
+        groups = scan(table, words, new.novelty[new.tested], partial(_is_template, new))
+        found = (_cluster(group, new, table, snapshot.diseases) for group in groups)
         clusters = list(islice((cluster for cluster in found if cluster["words"]), MOST_GROUPS))
         warnings += [f"Only the strongest {MOST_GROUPS} groups are shown."] * (len(clusters) == MOST_GROUPS)
     else:
@@ -112,11 +111,13 @@ def _expected_words(table: WordTable, by_disease: Array, expected: Array, sugges
     return np.asarray(table.learned * share + table.learned_by_disease @ (surges / by_disease))
 
 
-def _stands_apart(group: Group, new: NewNotes) -> bool:
+def _is_template(new: NewNotes, tested: Array) -> bool:
     """Notes that fit, and are of all diseases alike, share only a new template: that is drift in wording."""
-    rows = new.tested[group.rows]
+    rows = new.tested[tested]
     shares = np.bincount(new.suggested[rows], minlength=len(new.learned_shares)) / len(rows)
-    return bool(np.median(new.novelty[rows]) > 0.75 or np.abs(shares - new.learned_shares).sum() / 2 > 0.35)
+    return bool(
+        np.median(new.novelty[rows]) <= 0.75 and np.abs(shares - new.learned_shares).sum() / 2 <= 0.35
+    )
 
 
 def _cluster(group: Group, new: NewNotes, table: WordTable, diseases: Sequence[str]) -> dict[str, Any]:

@@ -47,7 +47,7 @@ class WordTable:
     @property
     def counts(self) -> Array:
         """The notes that have each word."""
-        return np.diff(self.weights.indptr)
+        return np.asarray(np.diff(self.weights.indptr))
 
     def spelled(self, words: Sequence[int], most: int) -> dict[str, int]:
         """The first of these words that can be shown, as the notes write them. Stop words cannot."""

@@ -106,9 +106,9 @@ class Abstention:
         (findings,) = self.reader.findings([text])
         present = list({each.term: each for each in findings[::-1] if each.assertion == "present"}.values())
         suggested = np.isin(np.arange(self.diseases), columns)
-        explained: Array = np.zeros(len(present), bool)
+        explained = np.zeros(len(present), bool)
         if self.counting and present:
-            explained = _often_had(self.counting, text, present)[:, suggested].any(axis=1)
+            explained |= _often_had(self.counting, text, present)[:, suggested].any(axis=1)
         for column, own in zip(columns, clues, strict=True):
             counted = self.counting and column < self.diseases
             explained |= _spoken_for(present, own, _STRONG if counted else _FAINT)

@@ -65,7 +65,7 @@ class RedFlags:
         kept = np.zeros(len(notes), bool)
         if len(notes) and self._state.facts["flags"]:
             diseases = suggested(notes)
-            kept = ~(self._met(diseases.shape[1])[_listed().flags[flags]] & diseases).any(axis=1)
+            kept[:] = ~(self._met(diseases.shape[1])[_listed().flags[flags]] & diseases).any(axis=1)
         if kept.any():  # assertion costs the most, so it is read last, and only in these notes
             rows, places = np.unique(notes[kept], return_inverse=True)
             few = tokenize([openings[row] for row in rows.tolist()])

@@ -6,7 +6,7 @@ import numpy as np
 
 from nosos.entities.mentions import names_a_term
 from nosos.methods.protocol import Additive, Method, Prediction
-from nosos.model.inference.abstention import are_one_word, has_something_to_go_on
+from nosos.model.inference.abstention import SURE, are_one_word, has_something_to_go_on
 from nosos.model.inference.novelty import (
     FEWEST_SUMMARISED,
     centroids,
@@ -50,10 +50,10 @@ class Review:
 
     def check_labels(self) -> None:
         """Refuse labels that neither the model nor the notes bear out, if there are enough to tell."""
-        agrees, contradicts, can_tell = self._verdict_of_model()
-        if contradicts:
+        agreeing, can_tell = self._agreement()
+        if can_tell and agreeing < _RELATED / 2:
             raise _unrelated()
-        if not agrees:
+        if agreeing < _RELATED:
             check_labels(self._sample.records, suspect=can_tell)
 
     def summary(self, learner: Method) -> dict[str, Any] | None:
@@ -95,24 +95,21 @@ class Review:
         of_new_diseases = notes * (1 - len(self._known) / len(self._sample.records))
         return notes >= _FEWEST_SPLIT and (10 * notes >= earlier or of_new_diseases >= _FEWEST_SPLIT)
 
-    def _verdict_of_model(self) -> tuple[bool, bool, bool]:
-        """Whether it bears the labels out, whether it does worse than chance, and whether it can tell."""
+    def _agreement(self) -> tuple[float, bool]:
+        """How well the model bears the labels out, and whether it would surely have if they were right."""
         if self._prediction is None or len(self._known) < _FEWEST_AGREEING:
-            return False, False, False
-        readable = self._prediction.familiarity >= 0.5
-        if readable.sum() < _FEWEST_AGREEING:
-            return False, False, False
-        probabilities = self._prediction.probabilities[readable]
-        labels = indicator(self._known.where(readable).diagnoses or [], self._model.learner.diseases)
-        if agreement(probabilities, labels) >= _RELATED:
-            return True, False, True
-        by_chance = (labels.sum(axis=0) / len(probabilities))[probabilities.argmax(axis=1)]
+            return 0, False
+        texts = self._known.texts
+        sure = self._model.predictor().abstention.judge(texts, texts, self._prediction).doubts == SURE
+        if sure.sum() < _FEWEST_AGREEING:
+            return 0, False
+        probabilities = self._prediction.probabilities[sure]
+        labels = indicator(self._known.where(sure).diagnoses or [], self._model.learner.diseases)
+        shares = labels.sum(axis=0) / len(probabilities)
+        by_chance = shares[probabilities.argmax(axis=1)]
         spread = np.sqrt((by_chance * (1 - by_chance)).sum() + 1)
-        lead = (self._right(self._prediction)[readable].sum() - by_chance.sum()) / spread
         expected_lead = (probabilities.max(axis=1).sum() - by_chance.sum()) / spread
-        varied = labels.sum(axis=0).max() <= 0.75 * len(probabilities)
-        can_tell = bool(varied and expected_lead > 3 * _RELATED)
-        return bool(lead >= _RELATED), can_tell and bool(lead < -2), can_tell
+        return agreement(probabilities, labels), bool(shares.max() <= 0.75 and expected_lead > 2 * _RELATED)
 
     def _right(self, prediction: Prediction) -> Array:
         diseases, pairs = self._model.learner.diseases, self._known.diagnoses or []
