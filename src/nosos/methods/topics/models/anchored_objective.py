@@ -5,9 +5,9 @@ import torch
 from scipy.sparse import csc_array
 from torch import Tensor
 
-from nosos.methods.topics.analysis.quality import pairwise_npmi
 from nosos.methods.topics.corpus.bags import normalised, presence, tf_idf, with_values
 from nosos.methods.topics.corpus.corpus import Corpus
+from nosos.methods.topics.corpus.npmi import pairwise_npmi
 from nosos.methods.topics.corpus.word_weights import originality, weighted_counts
 from nosos.methods.topics.models import losses
 from nosos.methods.topics.models.anchoring import anchored_start
