@@ -5,15 +5,15 @@ from torch import nn
 
 from nosos.entities.reader import Reader
 from nosos.methods.lifelong.examples import Examples
-from nosos.methods.lifelong.memory import Memory, take_turns
+from nosos.methods.lifelong.memory import Memory, round_robin
 from nosos.methods.lifelong.network import Channel, aggregate, attend
-from nosos.methods.lifelong.passages import PASSAGES_A_NOTE, read_passages, thinned
+from nosos.methods.lifelong.passages import MAX_PASSAGES_PER_NOTE, read_passages, subsampled
 from nosos.methods.lifelong.settings import POOLINGS, LoopSettings
 from nosos.methods.lifelong.temperature import best_temperature, hold_out
 from nosos.runtime.networks import seeded
 
 LENGTHS = torch.tensor([5, 1, 3])
-REAL = torch.arange(8)[:, None] < LENGTHS
+MASK = torch.arange(8)[:, None] < LENGTHS
 
 
 @pytest.mark.parametrize("pooling", POOLINGS)
@@ -22,9 +22,9 @@ def test_a_padded_batch_gives_what_pytorchs_bilstm_gives_each_note_alone(pooling
     with seeded(0):
         channel, vectors = Channel(LoopSettings(hidden=4), 2, 3).eval(), torch.randn(8, 3, 3)
         plain = nn.LSTM(3, 4, bidirectional=True)
-    backward = {f"{name}_reverse": weights for name, weights in channel.behind.state_dict().items()}
-    plain.load_state_dict(channel.ahead.state_dict() | backward)
-    pooled = aggregate(channel(vectors, REAL), REAL, pooling)
+    backward = {f"{name}_reverse": weights for name, weights in channel.backward_lstm.state_dict().items()}
+    plain.load_state_dict(channel.forward_lstm.state_dict() | backward)
+    pooled = aggregate(channel(vectors, MASK), MASK, pooling)
     for note, length in enumerate(LENGTHS):
         states, (last, _) = plain(vectors[:length, note])
         expected = {"max": states.amax(0), "mean": states.mean(0), "concatenation": last.flatten()}
@@ -47,11 +47,11 @@ def test_chinese_is_read_by_character_and_a_negated_entity_is_its_own_symbol():
     assert english.context.names == ["no", "chest", "pain"] and english.entities.names[-1] == "¬chest pain"
 
 
-def test_a_long_note_is_read_whole_and_thinned_only_for_training():
+def test_a_long_note_is_read_whole_and_subsampled_only_for_training():
     passages = read_passages(["seen " * 999 + "cough", ""], Reader(), 10)
     assert sum(len(passage.context.names) for passage in passages) == 1000
     assert [passage.entities.names for passage in passages[-3:]] == [[], ["cough"], []]
-    assert [passage.note for passage in thinned(passages)] == [0] * PASSAGES_A_NOTE + [1]
+    assert [passage.note for passage in subsampled(passages)] == [0] * MAX_PASSAGES_PER_NOTE + [1]
 
 
 def test_an_epoch_shows_every_example_in_full_batches():
@@ -64,7 +64,7 @@ def test_an_epoch_shows_every_example_in_full_batches():
 
 def test_the_memory_is_filled_evenly_and_saved_exactly():
     labels = np.repeat([0, 1, 2], [100, 2, 30])
-    order, rounds = take_turns(labels, np.random.default_rng(0))
+    order, rounds = round_robin(labels, np.random.default_rng(0))
     assert np.bincount(labels[order[:20]]).tolist() == [9, 2, 9]
     assert np.bincount(labels[order[hold_out(rounds)]]).tolist() == [12, 0, 3]
     memory = Memory(["头痛\0😀", "\ud800", "rash"], [1, 0, 2], [0, 0, 1], [False, True, False])

@@ -8,17 +8,20 @@ from hypothesis import strategies as st
 from scipy.optimize import minimize
 
 from nosos.methods.lifelong.memory import herded
-from nosos.methods.lifelong.strategies.agem import deflect
-from nosos.methods.lifelong.strategies.e2mc import E2MC, drift
+from nosos.methods.lifelong.strategies.agem import project_out
+from nosos.methods.lifelong.strategies.e2mc import E2MC, consolidation_loss
 from nosos.methods.lifelong.strategies.gem import project
 from nosos.methods.lifelong.strategies.mbpa import MbPASettings, adapted
-from nosos.runtime.networks import tensors_of
 
 ALIGNMENTS = {"context.alignment", "entities.alignment"}
 
 
 def accuracy(model, stage):
     return np.mean(np.array(model.diseases)[model.probabilities(stage[0]).argmax(1)] == stage[1])
+
+
+def weights_of(network):
+    return {name: weights.numpy(force=True).copy() for name, weights in network.named_weights().items()}
 
 
 def moved(before, after):
@@ -47,9 +50,9 @@ def test_herding_keeps_each_kind_of_note_in_proportion():
 def test_retention_takes_back_that_share_of_the_encoders_move(taught, stages):
     def move(retention):
         model = taught("replay", stages[0], retention=retention, min_steps=5)
-        before = tensors_of(model.learner.network)["context.ahead.weight_hh_l0"]
+        before = weights_of(model.learner.network)["context.ahead.weight_hh_l0"]
         model.learn(*stages[1])
-        return tensors_of(model.learner.network)["context.ahead.weight_hh_l0"] - before
+        return weights_of(model.learner.network)["context.ahead.weight_hh_l0"] - before
 
     whole = move(0)
     assert whole.any()
@@ -61,8 +64,10 @@ def test_e2mc_step_1_spares_the_alignments_and_step_2_moves_them_alone(taught, s
 
     def watched(self):
         def look():
-            snapshots.append(tensors_of(self.network))
-            drifts.append(drift(self.network.align(self._encoded), self._previous[self._chosen]).item())
+            snapshots.append(weights_of(self.network))
+            drifts.append(
+                consolidation_loss(self.network.align(self._encoded), self._previous[self._chosen]).item()
+            )
 
         look()
         step_2(self)
@@ -77,9 +82,9 @@ def test_e2mc_step_1_spares_the_alignments_and_step_2_moves_them_alone(taught, s
 def test_ewc_holds_the_weights_that_mattered(taught, stages):
     def weighted_shift(strength):
         model = taught("ewc", stages[0], strength=strength, min_steps=10)
-        before, fisher = tensors_of(model.learner.network), model.learner.fisher
+        before, fisher = weights_of(model.learner.network), model.learner.fisher
         model.learn(*stages[1])
-        after = tensors_of(model.learner.network)
+        after = weights_of(model.learner.network)
         assert all((model.learner.fisher[name][: len(rows)] >= rows).all() for name, rows in fisher.items())
         return sum(
             (rows * (after[name][: len(rows)] - before[name]) ** 2).sum() for name, rows in fisher.items()
@@ -109,8 +114,8 @@ def test_gems_projection_is_the_nearest_that_a_general_solver_finds():
 @given(st.integers(0, 1000))
 def test_agem_is_gem_with_one_constraint(seed):
     gradient, reference = torch.from_numpy(np.random.default_rng(seed).normal(size=(2, 9)))
-    torch.testing.assert_close(deflect(gradient, reference), project(gradient, reference[None], 0))
-    assert torch.equal(deflect(gradient, 0 * reference), gradient)
+    torch.testing.assert_close(project_out(gradient, reference), project(gradient, reference[None], 0))
+    assert torch.equal(project_out(gradient, 0 * reference), gradient)
 
 
 def test_mbpa_adapts_a_copy_which_the_pull_keeps_near():

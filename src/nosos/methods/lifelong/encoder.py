@@ -1,4 +1,4 @@
-"""The network together with what feeds it: the reader, both vocabularies and their first vectors."""
+"""From notes to the network's input: the entity reader, both vocabularies and their initial embeddings."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from nosos.entities.reader import Reader
+from nosos.methods.lifelong import schema
 from nosos.methods.lifelong.examples import Examples, Inputs
 from nosos.methods.lifelong.network import Channel, Network, extended
 from nosos.methods.lifelong.passages import Passage, read_passages
@@ -17,9 +18,9 @@ from nosos.methods.lifelong.vectors import file_vectors, standardised, trained_v
 from nosos.methods.lifelong.vocabulary import FIRST_SYMBOL, UNKNOWN, Vocabulary
 from nosos.runtime.arrays import Array, State
 from nosos.runtime.errors import NososError
-from nosos.runtime.networks import best_device, load_tensors, seeded, tensors_of
+from nosos.runtime.networks import best_device, seeded
 
-PASSAGES_AT_ONCE = 64
+INFERENCE_BATCH = 64
 
 
 class NoteEncoder:
@@ -29,9 +30,10 @@ class NoteEncoder:
         self.entities = Vocabulary(state.part("entities") if state else None)
         if state:
             weights = state.part("network").tensors
-            width, diseases = weights["context.embeddings"].shape[1], len(weights["classifier.weights"])
+            width, diseases = weights[schema.TOKEN_EMBEDDINGS].shape[1], len(weights[schema.CLASSIFIER])
             self._build(width, len(self.tokens), len(self.entities), diseases)
-            load_tensors(self.network, weights)
+            for name, parameter in self.network.named_weights().items():
+                parameter.data.copy_(torch.tensor(weights[name]))
         else:
             self._build(settings.dimensions)
 
@@ -43,11 +45,11 @@ class NoteEncoder:
         self.network = network.to(self.device).eval()
 
     def state(self, min_notes: int = 1) -> State:
-        weights = tensors_of(self.network)
+        weights = {name: each.numpy(force=True).copy() for name, each in self.network.named_weights().items()}
         tokens, token_rows = self.tokens.state(min_notes)
         entities, entity_rows = self.entities.state(min_notes)
-        weights["context.embeddings"] = weights["context.embeddings"][token_rows]
-        weights["entities.embeddings"] = weights["entities.embeddings"][entity_rows]
+        weights[schema.TOKEN_EMBEDDINGS] = weights[schema.TOKEN_EMBEDDINGS][token_rows]
+        weights[schema.ENTITY_EMBEDDINGS] = weights[schema.ENTITY_EMBEDDINGS][entity_rows]
         return State.of(tokens=tokens, entities=entities, network=State({}, weights))
 
     def read(self, texts: Sequence[str]) -> list[Passage]:
@@ -66,17 +68,19 @@ class NoteEncoder:
 
     @torch.no_grad()
     def apply(self, function: Callable[[Inputs], Tensor], examples: Examples) -> Tensor:
-        """A row for each passage, in order."""
-        batches = examples.by_length(PASSAGES_AT_ONCE)
+        """The function's output for each passage, in order, computed in batches with no gradient."""
+        batches = examples.by_length(INFERENCE_BATCH)
         rows = torch.cat([function(examples.inputs(batch)) for batch in batches])
         return rows[np.concatenate(batches).argsort()]
 
     def grow(self, passages: Sequence[Passage], diseases: int, random: np.random.Generator) -> None:
         """Make room for the symbols and the diseases that this stage brings."""
         is_first = len(self.tokens) == FIRST_SYMBOL
-        tokens = self.tokens.add(_notes_with((passage.note, passage.context.names) for passage in passages))
+        tokens = self.tokens.add(
+            _document_frequency((passage.note, passage.context.names) for passage in passages)
+        )
         entities = self.entities.add(
-            _notes_with((passage.note, passage.entities.names) for passage in passages)
+            _document_frequency((passage.note, passage.entities.names) for passage in passages)
         )
         width, known = self.network.context.embeddings.shape[1], dict[str, Array]()
         if self.settings.vectors:
@@ -105,7 +109,8 @@ class NoteEncoder:
         return vectors
 
 
-def _notes_with(passages: Iterable[tuple[int, list[str]]]) -> Counter[str]:
+def _document_frequency(passages: Iterable[tuple[int, list[str]]]) -> Counter[str]:
+    """How many distinct notes have each symbol, given each passage's note and symbols."""
     notes: dict[int, dict[str, None]] = {}
     for note, names in passages:
         notes.setdefault(note, {}).update(dict.fromkeys(names))

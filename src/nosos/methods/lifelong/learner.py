@@ -1,4 +1,4 @@
-"""What every strategy is to the rest of nosos. Training is in `loop.py`."""
+"""The `Method` protocol for every strategy: stages, memory, prediction and state."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar, Self
@@ -13,9 +13,9 @@ from nosos.methods import protocol
 from nosos.methods.lifelong.encoder import NoteEncoder
 from nosos.methods.lifelong.evidence import clues
 from nosos.methods.lifelong.examples import Examples
-from nosos.methods.lifelong.loop import Lesson, Strategy, training
-from nosos.methods.lifelong.memory import Memory, herded, take_turns
-from nosos.methods.lifelong.passages import thinned
+from nosos.methods.lifelong.loop import StageData, Strategy, training
+from nosos.methods.lifelong.memory import Memory, herded, round_robin
+from nosos.methods.lifelong.passages import subsampled
 from nosos.methods.lifelong.settings import LoopSettings
 from nosos.methods.lifelong.temperature import best_temperature, hold_out
 from nosos.methods.lifelong.vocabulary import PADDING, UNKNOWN
@@ -63,7 +63,7 @@ class Lifelong(Strategy):
         notes = Records.concatenate(stage)
         with training(self.settings, self.stage) as random:
             learner._learn(notes, random)
-        saved = learner._copy()  # just what a file would give back
+        saved = learner._copy()  # so that it behaves exactly as it will after saving and loading
         saved.held_out_probabilities = learner.held_out_probabilities
         return saved
 
@@ -78,39 +78,39 @@ class Lifelong(Strategy):
         self.counts = np.pad(self.counts, (0, len(columns) - len(self.counts)))
         np.add.at(self.counts, labels, 1)
 
-        order, rounds = take_turns(labels, random)
+        order, rounds = round_robin(labels, random)
         held_out = hold_out(rounds) & self.settings.fit_temperature
         texts = [notes.texts[note] for note in order]
         new = Memory(texts, labels[order].tolist(), [self.stage] * len(texts), held_out.tolist())
-        at_hand = self.memory + new
-        self.train(self._lesson(at_hand.where(held_out=False), random))
+        available = self.memory + new
+        self.train(self._stage_data(available.where(held_out=False), random))
         self.memory += self._to_keep(new)
         self.stage += 1
-        if (unseen := at_hand.where(held_out=True)).texts:
+        if (unseen := available.where(held_out=True)).texts:
             scores, _ = self._assess(unseen.texts)
             self.temperature = best_temperature(scores, np.array(unseen.labels), self.counts)
             self.held_out_probabilities = softmax(scores / self.temperature, 1)
 
     def _to_keep(self, new: Memory) -> Memory:
-        """The first notes, in which diseases take turns. Herding changes which note takes each turn."""
+        """A prefix of the round-robin order. Herding keeps each disease's quota, but picks the notes."""
         rows = np.arange(min(self.notes_to_keep(len(new.texts)), len(new.texts)))
         if getattr(self.settings, "herding", False) and len(rows) < len(new.texts):
-            examples = self.encoder.examples(thinned(self.encoder.read(new.texts)))
+            examples = self.encoder.examples(subsampled(self.encoder.read(new.texts)))
             encoded = self.encoder.apply(self.network.encode, examples).cpu().numpy()
             vectors = np.add.reduceat(encoded, np.unique(examples.notes, return_index=True)[1])
             labels = np.where(new.held_out, -1, new.labels)
             for label in set(labels[: len(rows)].tolist()) - {-1}:
                 own = np.flatnonzero(labels == label)
-                turns = own[own < len(rows)]
-                rows[turns] = own[herded(vectors[own], len(turns))]
+                slots = own[own < len(rows)]
+                rows[slots] = own[herded(vectors[own], len(slots))]
         return new.rows(rows)
 
-    def _lesson(self, notes: Memory, random: np.random.Generator) -> Lesson:
-        passages = thinned(self.encoder.read(notes.texts))
+    def _stage_data(self, notes: Memory, random: np.random.Generator) -> StageData:
+        passages = subsampled(self.encoder.read(notes.texts))
         stages = np.array([notes.stages[passage.note] for passage in passages])
         new, old = np.flatnonzero(stages == self.stage), np.flatnonzero(stages < self.stage)
         self.encoder.grow([passages[place] for place in new], len(self.diseases), random)
-        return Lesson(self.encoder.examples(passages, notes.labels), stages, new, old, random)
+        return StageData(self.encoder.examples(passages, notes.labels), stages, new, old, random)
 
     def scores(self, examples: Examples) -> Tensor:
         return self.encoder.apply(self.network, examples)

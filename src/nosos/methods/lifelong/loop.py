@@ -1,4 +1,4 @@
-"""The one training loop. A strategy overrides the methods from `syllabus` on."""
+"""The one training loop. A strategy overrides its hooks, from `epoch_examples` on."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from nosos.methods.lifelong import schema
 from nosos.methods.lifelong.encoder import NoteEncoder
 from nosos.methods.lifelong.examples import Examples, Inputs
 from nosos.methods.lifelong.network import Network
@@ -21,12 +22,12 @@ from nosos.runtime.progress import track
 
 WARM_UP_STEPS = 5
 MAX_GRADIENT_NORM = 5.0
-HIDDEN_WORTH_THREADS = 128
+MIN_HIDDEN_FOR_THREADS = 128
 
 
 @dataclass(frozen=True)
-class Lesson:
-    """What there is to learn from in one stage."""
+class StageData:
+    """One stage's training examples: its own, and those in the memory of earlier stages."""
 
     examples: Examples
     stages: Array  # the stage of each example
@@ -43,7 +44,7 @@ def training(settings: LoopSettings, stage: int) -> Iterator[np.random.Generator
     """A small network trains on one thread: more would mostly wait, and would change the rounding."""
     with seeded(settings.seed, stage) as random, flushed_denormals():
         threads = torch.get_num_threads()
-        torch.set_num_threads(threads if settings.hidden >= HIDDEN_WORTH_THREADS else 1)
+        torch.set_num_threads(threads if settings.hidden >= MIN_HIDDEN_FOR_THREADS else 1)
         try:
             yield random
         finally:
@@ -51,7 +52,7 @@ def training(settings: LoopSettings, stage: int) -> Iterator[np.random.Generator
 
 
 class Strategy:
-    """As it stands, this is fine-tuning."""
+    """The training loop and its hooks. With no hook overridden, it is plain fine-tuning."""
 
     def __init__(self, settings: Any, encoder: NoteEncoder) -> None:
         self.settings, self.encoder = settings, encoder
@@ -60,10 +61,10 @@ class Strategy:
     def network(self) -> Network:
         return self.encoder.network
 
-    def train(self, lesson: Lesson) -> None:
-        settings, syllabus = self.settings, self.syllabus(lesson)
-        steps = max(settings.min_steps, settings.epochs * -(-len(syllabus) // settings.batch))
-        self.prepare(lesson)
+    def train(self, data: StageData) -> None:
+        settings, epoch = self.settings, self.epoch_examples(data)
+        steps = max(settings.min_steps, settings.epochs * -(-len(epoch) // settings.batch))
+        self.before_training(data)
         earlier = {name: weights.detach().clone() for name, weights in self.weights().items()}
         groups = [
             {
@@ -77,48 +78,50 @@ class Strategy:
             optimiser, lambda step: min((step + 1) / WARM_UP_STEPS, 1, 2 * (1 - step / steps))
         )
         self.network.train()
-        for batch in track(islice(lesson.batches(syllabus, settings.batch), steps), "Training", steps):
+        for batch in track(islice(data.batches(epoch, settings.batch), steps), "Training", steps):
             optimiser.zero_grad()
-            self.backward(lesson, batch)
+            self.backward(data, batch)
             nn.utils.clip_grad_norm_(self.weights().values(), MAX_GRADIENT_NORM)
             optimiser.step()
             schedule.step()
             self.after_step()
         self.network.eval()
-        if len(lesson.old):
-            self._retain(earlier, getattr(settings, "retention", 0))
-        self.conclude(lesson)
+        if len(data.old):
+            self._average_weights(earlier, getattr(settings, "retention", 0))
+        self.after_training(data)
 
-    def _retain(self, earlier: dict[str, Tensor], share: float) -> None:
-        """The memory is soon overfitted. Averaging in the earlier encoders undoes some of that."""
+    def _average_weights(self, earlier: dict[str, Tensor], share: float) -> None:
+        """Retention: average the encoders with the previous stage's, against overfitting the memory."""
         for name, weights in self.weights().items():
-            if not name.startswith("classifier"):
+            if name != schema.CLASSIFIER:
                 weights.data.lerp_(earlier[name], share)
 
     def weights(self) -> dict[str, nn.Parameter]:
-        """All that Eq. 4 moves: everything but the alignment layers."""
-        return {name: weights for name, weights in self.network.named_parameters() if weights.requires_grad}
+        """The parameters that Eq. 4 trains: all but the alignment layers."""
+        return {
+            name: weights for name, weights in self.network.named_weights().items() if weights.requires_grad
+        }
 
     def loss(self, inputs: Inputs) -> Tensor:
-        """Eq. 4."""
+        """Eq. 4: the cross-entropy."""
         return functional.cross_entropy(self.network(inputs), inputs.labels)
 
     def gradients(self, loss: Tensor) -> tuple[Tensor, ...]:
         return torch.autograd.grad(loss, list(self.weights().values()), materialize_grads=True)
 
-    def syllabus(self, lesson: Lesson) -> Array:
+    def epoch_examples(self, data: StageData) -> Array:
         """The examples that make an epoch."""
-        return lesson.new
+        return data.new
 
-    def prepare(self, lesson: Lesson) -> None:
+    def before_training(self, data: StageData) -> None:
         """Called while the network is still the previous stage's."""
 
-    def backward(self, lesson: Lesson, batch: Array) -> None:
+    def backward(self, data: StageData, batch: Array) -> None:
         """Leave the direction of the next step in the weights' gradients."""
-        torch.autograd.backward(self.loss(lesson.examples.inputs(batch)))
+        torch.autograd.backward(self.loss(data.examples.inputs(batch)))
 
     def after_step(self) -> None:
         """Called once the weights have moved."""
 
-    def conclude(self, lesson: Lesson) -> None:
+    def after_training(self, data: StageData) -> None:
         """Called after the last step."""

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from nosos.methods.lifelong import schema
 from nosos.runtime.arrays import Array, State
 
 
-def take_turns(labels: Array, random: np.random.Generator) -> tuple[Array, Array]:
-    """An order of the notes in which the diseases take turns, and in which round each note comes.
+def round_robin(labels: Array, random: np.random.Generator) -> tuple[Array, Array]:
+    """A random order that takes one note of each disease in every round, and each place's round.
 
-    Any first part of it is as even as it can be, and a rare disease gives all that it has.
+    So any prefix of the order is as balanced across diseases as the notes allow.
     """
     turns = np.empty(len(labels))
     for label in np.unique(labels):
@@ -23,15 +24,15 @@ def take_turns(labels: Array, random: np.random.Generator) -> tuple[Array, Array
 
 
 def herded(vectors: Array, count: int) -> list[int]:
-    """The rows whose mean keeps nearest to that of all, as in iCaRL (Rebuffi et al. 2017)."""
+    """Herding (Rebuffi et al. 2017): greedily pick rows whose mean approximates the mean of all rows."""
     units = vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
     mean, chosen = units.mean(axis=0), list[int]()
-    lacking = mean
+    residual = mean
     for _ in range(count):
-        gains = units @ lacking
+        gains = units @ residual
         gains[chosen] = -np.inf
         chosen.append(int(gains.argmax()))
-        lacking = lacking + mean - units[chosen[-1]]
+        residual = residual + mean - units[chosen[-1]]
     return chosen
 
 
@@ -56,17 +57,18 @@ class Memory:
         return self.texts, self.labels, self.stages, self.held_out
 
     def state(self) -> State:
-        tensors: dict[str, Array] = {
-            "text": np.frombuffer("".join(self.texts).encode("utf-8", "surrogatepass"), np.uint8),
-            "lengths": np.array(list(map(len, self.texts)), np.int64),
-            "labels": np.array(self.labels, np.int64),
-            "stages": np.array(self.stages, np.int64),
-            "held_out": np.array(self.held_out, bool),
-        }
-        return State({}, tensors)
+        tensors: tuple[Array, ...] = (
+            np.frombuffer("".join(self.texts).encode("utf-8", "surrogatepass"), np.uint8),
+            np.array(list(map(len, self.texts)), np.int64),
+            np.array(self.labels, np.int64),
+            np.array(self.stages, np.int64),
+            np.array(self.held_out, bool),
+        )
+        return State({}, dict(zip(schema.MEMORY, tensors, strict=True)))
 
     @classmethod
     def restore(cls, state: State) -> "Memory":
-        text = state.tensors["text"].tobytes().decode("utf-8", "surrogatepass")
-        texts = [text[start:end] for start, end in pairwise([0, *state.tensors["lengths"].cumsum()])]
-        return cls(texts, *(state.tensors[name].tolist() for name in ("labels", "stages", "held_out")))
+        encoded, lengths, *columns = (state.tensors[name] for name in schema.MEMORY)
+        text = encoded.tobytes().decode("utf-8", "surrogatepass")
+        texts = [text[start:end] for start, end in pairwise([0, *lengths.cumsum()])]
+        return cls(texts, *(column.tolist() for column in columns))

@@ -15,7 +15,7 @@ from nosos.text.characters import HAN, WORD, fold
 from nosos.text.tokens import tokenize
 
 NEGATION = "¬"
-PASSAGES_A_NOTE = 8
+MAX_PASSAGES_PER_NOTE = 8
 
 
 class Symbols(NamedTuple):
@@ -67,7 +67,7 @@ def read_passages(texts: Sequence[str], reader: Reader | None, length: int) -> l
     return passages
 
 
-def thinned(passages: list[Passage]) -> list[Passage]:
-    """For training: a few passages from all through each note, so that a huge one does not rule its stage."""
+def subsampled(passages: list[Passage]) -> list[Passage]:
+    """A few evenly spaced passages of each note, so that a huge note does not dominate training."""
     notes = [list(pieces) for _, pieces in groupby(passages, lambda passage: passage.note)]
-    return [passage for pieces in notes for passage in pieces[:: -(-len(pieces) // PASSAGES_A_NOTE)]]
+    return [passage for pieces in notes for passage in pieces[:: -(-len(pieces) // MAX_PASSAGES_PER_NOTE)]]

@@ -38,7 +38,7 @@ class LoopSettings(Settings):
 @dataclass(frozen=True)
 class MemorySettings(LoopSettings):
     memory: int = 128  # notes kept from each stage
-    herding: bool = True  # keep the notes that best stand for their disease, not a random few
+    herding: bool = True  # keep the notes most typical of each disease, not a random few
     retention: float = 0.4  # after a stage, how far the encoders move back toward the previous stage's
 
     def __post_init__(self) -> None:
@@ -49,4 +49,4 @@ class MemorySettings(LoopSettings):
 
 @dataclass(frozen=True)
 class ReplaySettings(MemorySettings):
-    correct_sampling: bool = True  # for batches showing new diseases more often than old ones
+    correct_sampling: bool = True  # logit adjustment, since batches over-represent the new diseases

@@ -63,7 +63,7 @@ def _text_vectors(path: Path, names: Sequence[str]) -> tuple[int, dict[str, Arra
 
 
 def standardised(vectors: dict[str, Array]) -> dict[str, Array]:
-    """Centred, with each at unit spread. fastText's own are short and point much the same way."""
+    """Centred and scaled to unit variance, since raw fastText vectors are short and nearly parallel."""
     if len(vectors) < 2:
         return {}
     table = np.array(list(vectors.values()))

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
+from nosos.methods.lifelong import schema
 from nosos.runtime.arrays import Array, State
 
 PADDING, UNKNOWN, FIRST_SYMBOL = range(3)
@@ -16,17 +17,17 @@ def _digest(name: str) -> int:
 
 class Vocabulary:
     def __init__(self, state: State | None = None) -> None:
-        digests = state.tensors["digests"].tolist() if state else []
+        digests, notes = (state.tensors[name].tolist() if state else [] for name in schema.VOCABULARY)
         self._rows = {digest: row for row, digest in enumerate(digests, FIRST_SYMBOL)}
-        self._notes: list[int] = state.tensors["notes"].tolist() if state else []
+        self._notes: list[int] = notes
 
     def __len__(self) -> int:
         return FIRST_SYMBOL + len(self._rows)
 
-    def add(self, notes_with: Mapping[str, int]) -> list[str]:
+    def add(self, document_frequency: Mapping[str, int]) -> list[str]:
         """Count the notes that have each name. Returns, in order, the names that got a new row."""
         added = []
-        for name, notes in notes_with.items():
+        for name, notes in document_frequency.items():
             row = self._rows.setdefault(_digest(name), len(self))
             if row - FIRST_SYMBOL == len(self._notes):
                 self._notes.append(0)
@@ -38,9 +39,8 @@ class Vocabulary:
         return np.array([self._rows.get(_digest(name), UNKNOWN) for name in names], np.int64)
 
     def state(self, min_notes: int) -> tuple[State, Array]:
-        """The symbols that so many notes had, and which rows of the table go with them."""
+        """The symbols that at least `min_notes` notes had, and a mask of their rows in the table."""
         digests, notes = np.array(list(self._rows), np.uint64), np.array(self._notes, np.int64)
         kept = notes >= min_notes
-        return State({}, {"digests": digests[kept], "notes": notes[kept]}), np.pad(
-            kept, (FIRST_SYMBOL, 0), constant_values=True
-        )
+        tensors = dict(zip(schema.VOCABULARY, (digests[kept], notes[kept]), strict=True))
+        return State({}, tensors), np.pad(kept, (FIRST_SYMBOL, 0), constant_values=True)

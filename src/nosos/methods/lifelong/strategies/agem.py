@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from torch import Tensor
 
-from nosos.methods.lifelong.loop import Lesson
+from nosos.methods.lifelong.loop import StageData
 from nosos.methods.lifelong.settings import MemorySettings
-from nosos.methods.lifelong.strategies.gem import Projecting
+from nosos.methods.lifelong.strategies.gem import GradientProjection
 from nosos.runtime.arrays import Array
 
 
@@ -20,17 +20,17 @@ class AGEMSettings(MemorySettings):
         self.require_within(1, 4096, "reference_batch")
 
 
-def deflect(gradient: Tensor, reference: Tensor) -> Tensor:
-    """Take away the part of the gradient that works against the reference."""
+def project_out(gradient: Tensor, reference: Tensor) -> Tensor:
+    """Remove the gradient's component along the reference, if it would raise the reference loss."""
     agreement = gradient @ reference
     return gradient if agreement >= 0 else gradient - agreement / (reference @ reference) * reference
 
 
-class AGEM(Projecting):
+class AGEM(GradientProjection):
     Settings = AGEMSettings
 
-    def references(self, lesson: Lesson) -> list[Iterator[Array]]:
-        return [lesson.batches(lesson.old, self.settings.reference_batch)]
+    def references(self, data: StageData) -> list[Iterator[Array]]:
+        return [data.batches(data.old, self.settings.reference_batch)]
 
     def corrected(self, gradient: Tensor, references: Tensor) -> Tensor:
-        return deflect(gradient, references[0])
+        return project_out(gradient, references[0])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from nosos.methods.lifelong.loop import Lesson
+from nosos.methods.lifelong.loop import StageData
 from nosos.methods.lifelong.settings import ReplaySettings
 from nosos.methods.lifelong.strategies.replay import Replay
 from nosos.runtime.arrays import Array
@@ -22,26 +22,26 @@ class E2MCSettings(ReplaySettings):
         self.require_within(0, 1, "context_rate", "entity_rate")
 
 
-def drift(aligned: Tensor, previous: Tensor) -> Tensor:
-    """Eq. 5: Ω of the context plus Ω of the sub-entities, as they stand side by side."""
+def consolidation_loss(aligned: Tensor, previous: Tensor) -> Tensor:
+    """Eq. 5: the squared distance from the previous stage's embeddings, over both channels."""
     return (aligned - previous).square().sum(1).mean()
 
 
 class E2MC(Replay):
     Settings = E2MCSettings
 
-    def prepare(self, lesson: Lesson) -> None:
-        super().prepare(lesson)
+    def before_training(self, data: StageData) -> None:
+        super().before_training(data)
         if self.stage:
-            self._previous = self.network.align(self.encoder.apply(self.network.encode, lesson.examples))
+            self._previous = self.network.align(self.encoder.apply(self.network.encode, data.examples))
         self._layers = [self.network.context.alignment, self.network.entities.alignment]
         rates = self.settings.context_rate, self.settings.entity_rate
         groups = [{"params": [layer], "lr": rate} for layer, rate in zip(self._layers, rates, strict=True)]
         self._aligner = torch.optim.Adam(groups, fused=True)
 
-    def backward(self, lesson: Lesson, batch: Array) -> None:
+    def backward(self, data: StageData, batch: Array) -> None:
         """Step 1, with the alignment layers frozen."""
-        self._chosen, self._encoded = self.rehearse(lesson, batch)
+        self._chosen, self._encoded = self.rehearse(data, batch)
 
     def after_step(self) -> None:
         """Step 2, on the same notes and with all else frozen. It reuses step 1's encodings."""
@@ -49,7 +49,9 @@ class E2MC(Replay):
             return
         for layer in self._layers:
             layer.requires_grad_(True)
-        torch.autograd.backward(drift(self.network.align(self._encoded), self._previous[self._chosen]))
+        torch.autograd.backward(
+            consolidation_loss(self.network.align(self._encoded), self._previous[self._chosen])
+        )
         self._aligner.step()
         for layer in self._layers:
             layer.requires_grad_(False).grad = None

@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from nosos.entities.reader import Reader
 from nosos.methods.lifelong.learner import Lifelong
-from nosos.methods.lifelong.loop import Lesson
+from nosos.methods.lifelong.loop import StageData
 from nosos.methods.lifelong.settings import LoopSettings
 from nosos.runtime.arrays import Array, State
 
@@ -28,8 +28,8 @@ class EWCSettings(LoopSettings):
         self.require_within(1, 1_000_000_000, "fisher_notes")
 
 
-def pull(weights: Tensor, anchor: Tensor, fisher: Tensor) -> Tensor:
-    """Rows that the table has gained since are free."""
+def quadratic_penalty(weights: Tensor, anchor: Tensor, fisher: Tensor) -> Tensor:
+    """The Fisher-weighted squared distance from the anchor. Rows added since then are not penalised."""
     return (fisher * (weights - anchor)[: len(fisher)].square()).sum() / 2
 
 
@@ -44,28 +44,28 @@ class EWC(Lifelong):
         shared, own = super().state(), State.of(fisher=State({}, self.fisher))
         return State(shared.facts | own.facts, {**shared.tensors, **own.tensors})
 
-    def prepare(self, lesson: Lesson) -> None:
-        self._held = [
+    def before_training(self, data: StageData) -> None:
+        self._anchors = [
             (weights, weights.detach().clone(), weights.new_tensor(self.fisher[name]))
             for name, weights in self.weights().items()
             if name in self.fisher
         ]
 
-    def backward(self, lesson: Lesson, batch: Array) -> None:
-        penalty = self.settings.strength * sum(pull(*held) for held in self._held)
-        (self.loss(lesson.examples.inputs(batch)) + penalty).backward()
+    def backward(self, data: StageData, batch: Array) -> None:
+        penalty = self.settings.strength * sum(quadratic_penalty(*anchor) for anchor in self._anchors)
+        (self.loss(data.examples.inputs(batch)) + penalty).backward()
 
-    def conclude(self, lesson: Lesson) -> None:
+    def after_training(self, data: StageData) -> None:
         """Add this stage's diagonal Fisher information to the earlier stages'.
 
         With labels drawn from the model, notes' gradients are independent and have mean zero,
         so the square of a batch's sum estimates the sum of their squares.
         """
-        wanted = min(self.settings.fisher_notes, len(lesson.new))
-        batches = list(islice(lesson.batches(lesson.new, FISHER_BATCH), -(-wanted // FISHER_BATCH)))
+        wanted = min(self.settings.fisher_notes, len(data.new))
+        batches = list(islice(data.batches(data.new, FISHER_BATCH), -(-wanted // FISHER_BATCH)))
         totals = {name: torch.zeros_like(weights) for name, weights in self.weights().items()}
         for batch in batches:
-            scores = self.network(lesson.examples.inputs(batch))
+            scores = self.network(data.examples.inputs(batch))
             drawn = torch.multinomial(scores.detach().softmax(1), 1)[:, 0]
             gradients = self.gradients(functional.cross_entropy(scores, drawn, reduction="sum"))
             for total, gradient in zip(totals.values(), gradients, strict=True):

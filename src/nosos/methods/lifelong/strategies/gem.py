@@ -9,7 +9,7 @@ from scipy.optimize import nnls
 from torch import Tensor
 
 from nosos.methods.lifelong.learner import Lifelong
-from nosos.methods.lifelong.loop import Lesson
+from nosos.methods.lifelong.loop import StageData
 from nosos.methods.lifelong.settings import MemorySettings
 from nosos.runtime.arrays import Array
 
@@ -40,23 +40,23 @@ def project(gradient: Tensor, references: Tensor, margin: float) -> Tensor:
     return gradient + gradient.new_tensor(multipliers) @ references
 
 
-class Projecting(Lifelong):
+class GradientProjection(Lifelong):
     """Steps along the new batch's gradient, corrected against gradients from the memory."""
 
-    def references(self, lesson: Lesson) -> list[Iterator[Array]]:
+    def references(self, data: StageData) -> list[Iterator[Array]]:
         """An endless stream of batches for each constraint."""
         raise NotImplementedError
 
     def corrected(self, gradient: Tensor, references: Tensor) -> Tensor:
         raise NotImplementedError
 
-    def prepare(self, lesson: Lesson) -> None:
-        self._streams = self.references(lesson) if len(lesson.old) else []
+    def before_training(self, data: StageData) -> None:
+        self._streams = self.references(data) if len(data.old) else []
 
-    def backward(self, lesson: Lesson, batch: Array) -> None:
+    def backward(self, data: StageData, batch: Array) -> None:
         def gradient_on(chosen: Array) -> Tensor:
             return torch.cat(
-                [part.flatten() for part in self.gradients(self.loss(lesson.examples.inputs(chosen)))]
+                [part.flatten() for part in self.gradients(self.loss(data.examples.inputs(chosen)))]
             )
 
         gradient = gradient_on(batch)
@@ -71,12 +71,12 @@ class Projecting(Lifelong):
             weights.grad = part.view_as(weights)
 
 
-class GEM(Projecting):
+class GEM(GradientProjection):
     Settings = GEMSettings
 
-    def references(self, lesson: Lesson) -> list[Iterator[Array]]:
+    def references(self, data: StageData) -> list[Iterator[Array]]:
         size = self.settings.reference_batch
-        return [lesson.batches(np.flatnonzero(lesson.stages == stage), size) for stage in range(self.stage)]
+        return [data.batches(np.flatnonzero(data.stages == stage), size) for stage in range(self.stage)]
 
     def corrected(self, gradient: Tensor, references: Tensor) -> Tensor:
         return project(gradient, references, self.settings.margin)

@@ -3,13 +3,13 @@
 import numpy as np
 
 from nosos.methods.lifelong.learner import Lifelong
-from nosos.methods.lifelong.loop import Lesson
+from nosos.methods.lifelong.loop import StageData
 from nosos.runtime.arrays import Array
 
 
 class Joint(Lifelong):
-    def syllabus(self, lesson: Lesson) -> Array:
-        return np.arange(len(lesson.examples))
+    def epoch_examples(self, data: StageData) -> Array:
+        return np.arange(len(data.examples))
 
     def notes_to_keep(self, notes: int) -> int:
         return notes

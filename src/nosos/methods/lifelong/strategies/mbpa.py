@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from nosos.methods.lifelong.examples import Examples
-from nosos.methods.lifelong.passages import thinned
+from nosos.methods.lifelong.passages import subsampled
 from nosos.methods.lifelong.settings import ReplaySettings
 from nosos.methods.lifelong.strategies.replay import Replay
 from nosos.runtime.arrays import Array, State
@@ -55,7 +55,7 @@ def adapted(
     return local
 
 
-class Keys:
+class NeighbourIndex:
     """The frozen key encoder: TF-IDF of the tokens, which no training can move."""
 
     def __init__(self, memory: Examples, tokens: int) -> None:
@@ -84,17 +84,17 @@ class MbPA(Replay):
         raise NososError("An mbpa model cannot diagnose without the notes it keeps. Use another method.")
 
     @cached_property
-    def _recall(self) -> tuple[Examples, Keys, Tensor]:
+    def _indexed_memory(self) -> tuple[Examples, NeighbourIndex, Tensor]:
         notes = self.memory.where(held_out=False)
-        memory = self.encoder.examples(thinned(self.encoder.read(notes.texts)), notes.labels)
-        return memory, Keys(memory, len(self.encoder.tokens)), self._embedded(memory)
+        memory = self.encoder.examples(subsampled(self.encoder.read(notes.texts)), notes.labels)
+        return memory, NeighbourIndex(memory, len(self.encoder.tokens)), self._embedded(memory)
 
     def _embedded(self, examples: Examples) -> Tensor:
         return self.network.align(self.encoder.apply(self.network.encode, examples))
 
     @torch.no_grad()
     def scores(self, examples: Examples) -> Tensor:
-        memory, keys, remembered = self._recall
+        memory, keys, remembered = self._indexed_memory
         labels, embedded = torch.from_numpy(memory.labels).to(memory.device), self._embedded(examples)
         rows = []
         for index, near in enumerate(keys.nearest(examples, self.settings.neighbours)):
