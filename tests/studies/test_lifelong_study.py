@@ -8,7 +8,7 @@ import pytest
 from nosos.notes import Records
 from nosos.studies.entity_space import aggregation_degree
 from nosos.studies.lifelong_run import forgetting
-from nosos.studies.stages import at_random, grouped, held_out
+from nosos.studies.stages import grouped, random_tasks, train_test_split
 
 FINDINGS = {
     "哮喘": "咳嗽，胸闷，气短",
@@ -78,14 +78,14 @@ def test_mistakes_are_named(study, flag, cause):
 def test_forty_diseases_make_ten_stages_and_no_patient_is_on_both_sides():
     labels = [f"disease {number % 40}" for number in range(800)] + ["seen once"]
     patients = [str(number % 400) for number in range(800)] + [""]
-    train, test = held_out(
+    train, test = train_test_split(
         grouped(Records.of([f"note {n}" for n in range(801)], labels, ids=[""] * 801, patients=patients), {})
     )
     assert len(test.groups) == 160 and not set(train.patients) & set(test.patients)
-    stages = at_random(train, test, None, 0)
+    stages = random_tasks(train, test, None, 0)
     assert [len(set(stage.test.labels)) for stage in stages] == [4] * 10
     assert sum(len(stage.train.texts) for stage in stages) == 641
-    assert stages == at_random(train, test, None, 0) != at_random(train, test, None, 1)
+    assert stages == random_tasks(train, test, None, 0) != random_tasks(train, test, None, 1)
 
 
 def test_the_measures_on_worked_examples():

@@ -1,4 +1,4 @@
-"""One model taught stage by stage, and the measures of lifelong learning."""
+"""One model trained stage by stage, and the measures of lifelong learning."""
 
 from copy import copy
 from time import process_time
@@ -9,16 +9,16 @@ import numpy as np
 from nosos.analysis import metrics
 from nosos.model import Model
 from nosos.studies.entity_space import Embedded, aggregation_degree, entity_map
-from nosos.studies.stages import Stage
+from nosos.studies.stages import Task
 
-WATCHED_NOTES = 200
+TRACKED_NOTES = 200
 
 
-def run_stages(untaught: Model, stages: list[Stage], mapped: bool) -> dict[str, Any]:
+def run_stages(untrained: Model, stages: list[Task]) -> dict[str, Any]:
     """After each stage, test on every stage so far, among all diseases so far and with no hint of which."""
-    model, matrix, learning, testing = copy(untaught), [], 0.0, 0.0
-    first = stages[0].test[:WATCHED_NOTES]
-    watched, diseases = first.texts, first.principal
+    model, matrix, learning, testing = copy(untrained), [], 0.0, 0.0
+    first = stages[0].test[:TRACKED_NOTES]
+    tracked, diseases = first.texts, first.principal
     embedded: list[Embedded] = []
     for number, stage in enumerate(stages, 1):
         started = process_time()
@@ -32,7 +32,8 @@ def run_stages(untaught: Model, stages: list[Stage], mapped: bool) -> dict[str, 
         ]
         matrix.append([float(row.mean()) for row in hits])
         if embed := getattr(model.learner, "entity_embeddings", None):
-            embedded.append(embed(model.sections.apply(watched)[0]))
+            embedded.append(embed(model.sections.apply(tracked)[0]))
+    mapped = model.method == "e2mc" and model.settings.seed == 0
     degrees = [aggregation_degree(notes) for notes in embedded]
     return {
         "matrix": matrix,
@@ -53,7 +54,7 @@ def forgetting(matrix: list[list[float]]) -> float:
     )
 
 
-def summed_up(runs: list[dict[str, Any]]) -> dict[str, Any]:
+def mean_over_seeds(runs: list[dict[str, Any]]) -> dict[str, Any]:
     """Means over the seeds. Average accuracy is the mean over stages, not over notes."""
     matrices = [run["matrix"] for run in runs]
     averages = np.array([[np.mean(row) for row in matrix] for matrix in matrices])

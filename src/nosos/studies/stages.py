@@ -1,4 +1,4 @@
-"""Labelled notes dealt into stages: by disease at random, or by the values of a column."""
+"""Labelled notes split into the tasks that a study learns, one a stage: by disease, or by a column."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -11,9 +11,9 @@ from nosos.notes.batch import Records
 from nosos.notes.labels import disease_key
 from nosos.runtime.errors import NososError
 
-DISEASES_A_STAGE = 4  # as in the E²MC paper
-USUAL_MOST_STAGES = 10
-MOST_STAGES = 100
+DISEASES_PER_STAGE = 4  # as in the E²MC paper
+DEFAULT_MAX_STAGES = 10
+MAX_STAGES = 100
 
 
 class Grouped(NamedTuple):
@@ -32,7 +32,9 @@ class Grouped(NamedTuple):
         return Grouped(self.notes.where(chosen), groups, patients)
 
 
-class Stage(NamedTuple):
+class Task(NamedTuple):
+    """The training and test notes of one stage, and the diseases or column values that they cover."""
+
     groups: list[str]
     train: Records
     test: Records
@@ -54,7 +56,7 @@ def grouped(notes: Records, spellings: dict[str, str]) -> Grouped:
     return every.rows([all(map(str.strip, row)) for row in zip(notes.texts, diseases, groups, strict=True)])
 
 
-def held_out(every: Grouped) -> tuple[Grouped, Grouped]:
+def train_test_split(every: Grouped) -> tuple[Grouped, Grouped]:
     """Every fifth patient of each group is for testing, from its second on. No patient is on both sides."""
     is_tested: dict[str, bool] = {}
     turns = Counter[str]()
@@ -66,31 +68,34 @@ def held_out(every: Grouped) -> tuple[Grouped, Grouped]:
     return every.rows([not test for test in tested]), every.rows(tested)
 
 
-def at_random(train: Grouped, test: Grouped, count: int | None, seed: int) -> list[Stage]:
+def random_tasks(train: Grouped, test: Grouped, count: int | None, seed: int) -> list[Task]:
+    """Class-incremental tasks: the diseases are shuffled, then split evenly."""
     diseases = sorted(set(train.groups))
-    usual = min(USUAL_MOST_STAGES, max(2, -(-len(set(diseases) & set(test.groups)) // DISEASES_A_STAGE)))
+    usual = min(DEFAULT_MAX_STAGES, max(2, -(-len(set(diseases) & set(test.groups)) // DISEASES_PER_STAGE)))
     order = [diseases[place] for place in np.random.default_rng(seed).permutation(len(diseases))]
-    return _dealt(train, test, order, count or usual)
+    return _partition(train, test, order, count or usual)
 
 
-def in_order(train: Grouped, test: Grouped, count: int | None) -> list[Stage]:
+def ordered_tasks(train: Grouped, test: Grouped, count: int | None) -> list[Task]:
     """A stage for each value, as they first appear in the file. Fewer stages each take several."""
     order = list(dict.fromkeys(train.groups))
-    return _dealt(train, test, order, count)
+    return _partition(train, test, order, count)
 
 
-def _dealt(train: Grouped, test: Grouped, order: list[str], count: int | None) -> list[Stage]:
+def _partition(train: Grouped, test: Grouped, order: list[str], count: int | None) -> list[Task]:
     """A group with no test note could not be scored alone, so it goes with the one before it."""
     testable = set(test.groups)
     tested = [place for place, group in enumerate(order) if group in testable]
     count = count or len(tested)
-    if count > MOST_STAGES:
-        raise NososError(f"That makes {count:,} stages, over the limit of {MOST_STAGES}. Give --stages N.")
+    if count > MAX_STAGES:
+        raise NososError(
+            f"That makes {count:,} stages, over the limit of {MAX_STAGES}. Set the stages option lower."
+        )
     if not 2 <= count <= len(tested):
         raise NososError(
             f"Cannot make {max(count, 2)} stages: {len(tested)} diseases or values have test notes. "
-            "Give more notes, or fewer --stages."
+            "Give more notes, or ask for fewer stages."
         )
     firsts = [tested[places[0]] for places in np.array_split(np.arange(len(tested)), count)]
     stages = [order[first:stop] for first, stop in pairwise([0, *firsts[1:], len(order)])]
-    return [Stage(groups, train.among(groups), test.among(groups)) for groups in stages]
+    return [Task(groups, train.among(groups), test.among(groups)) for groups in stages]

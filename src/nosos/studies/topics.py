@@ -3,8 +3,7 @@
 import time
 from collections.abc import Collection, Mapping, Sequence
 from copy import copy
-from dataclasses import asdict, dataclass, field, fields
-from functools import partial
+from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -12,15 +11,14 @@ from typing import Any
 import numpy as np
 
 from nosos.analysis import metrics
-from nosos.methods import method_named
 from nosos.methods.topics.analysis.quality import diversity
 from nosos.methods.topics.analysis.sizing import best_count, candidates
 from nosos.methods.topics.knowledge import HasTopics, knowledge_of
 from nosos.methods.topics.settings import AUXILIARY_LOSSES
 from nosos.model import Model
 from nosos.runtime.errors import NososError
-from nosos.studies.runner import Job, file_fingerprint, fingerprint, run_jobs
 from nosos.studies.topic_folds import Fold
+from nosos.studies.variants import Trial, require_known, run_variants, setting_names
 
 PARTS = ("tables", "grid", "perplexity")
 GRID_WEIGHTS = (0.0, 0.05, 0.1, 0.15)
@@ -65,16 +63,10 @@ class Study:
 
     def run(self, parts: Collection[str] = PARTS, rows: Sequence[str] = ()) -> dict[str, Any]:
         """What `nosos study topics` writes as JSON."""
-        known = {name for method, _ in ROWS.values() for name in _setting_names(method)}
-        for given, choices, noun in (
-            (self.settings, known, "setting"),
-            (parts, PARTS, "part"),
-            (rows, ROWS, "row"),
-        ):
-            if unknown := [name for name in given if name not in choices]:
-                raise NososError(
-                    f"There is no {noun} {unknown[0]!r}. Choose from: {', '.join(sorted(choices))}."
-                )
+        known = {name for method, _ in ROWS.values() for name in setting_names(method)}
+        require_known(self.settings, known, "setting")
+        require_known(parts, PARTS, "part")
+        require_known(rows, ROWS, "row")
         if not self._taught and (lacking := [row for row in rows if row in _NEED_AN_ENCODER]):
             raise NososError(f"The row {lacking[0]} needs a language model. Name one with --encoder.")
         rows = rows or [row for row in ROWS if self._taught or row not in _NEED_AN_ENCODER]
@@ -119,21 +111,9 @@ class Study:
 
     def _scores(self, variants: Mapping[str, tuple[str, dict[str, Any]]]) -> dict[str, Any]:
         """For each variant and measure: its mean, standard deviation and value in each fold."""
-        jobs, prints = [], [fingerprint(fold) for fold in self.folds]
-        for name, (method, own) in variants.items():
-            settings = {
-                key: value for key, value in self.settings.items() if key in _setting_names(method)
-            } | own
-            model = Model(method, sections=self.sections, **settings)
-            encoder = getattr(model.settings, "encoder", None)
-            recipe: list[Any] = [method, asdict(model.settings), self.sections, model.reader.digest]
-            recipe.append(encoder and file_fingerprint(Path(encoder)))
-            for number, fold in enumerate(self.folds):
-                jobs.append(
-                    Job(f"{name}, fold {number + 1}", [*recipe, prints[number]], partial(score, model, fold))
-                )
-        results = iter(run_jobs(jobs, self.folder))
-        return {name: _summed_up([next(results) for _ in self.folds]) for name in variants}
+        trials = [Trial(f"fold {number}", fold) for number, fold in enumerate(self.folds, 1)]
+        runs = run_variants(variants, trials, score, self.folder, self.settings, {"sections": self.sections})
+        return {name: _summed_up(folds) for name, folds in runs.items()}
 
 
 def score(untaught: Model, fold: Fold) -> dict[str, float]:
@@ -151,10 +131,6 @@ def score(untaught: Model, fold: Fold) -> dict[str, float]:
         scores["diversity"] = diversity([topic.words for topic in topics])
         scores["perplexity"] = model.learner.perplexity(unseen)
     return scores
-
-
-def _setting_names(method: str) -> list[str]:
-    return [setting.name for setting in fields(method_named(method).Settings)]
 
 
 def _summed_up(folds: list[dict[str, float]]) -> dict[str, Any]:

@@ -42,24 +42,26 @@ def study_lifelong(
 ) -> None:
     """Teach each method stage by stage, and compare how much it learns and forgets."""
     from nosos.reports.lifelong import scores_table, write_lifelong_study
-    from nosos.studies.lifelong import MEMORY_SIZES, METHODS, PARTS, Study
+    from nosos.studies.lifelong import EXPERIMENTS, MEMORY_SIZES, METHODS, LifelongStudy
     from nosos.studies.runner import write_json
-    from nosos.studies.stages import at_random, held_out, in_order
+    from nosos.studies.stages import ordered_tasks, random_tasks, train_test_split
 
     spellings: dict[str, str] = {}
     train, tested = read_study(file, test, output / "lifelong", spellings, reading, by)
     if tested is None:
-        train, tested = held_out(train)
+        train, tested = train_test_split(train)
     splits = [
-        in_order(train, tested, stages) if by else at_random(train, tested, stages, seed)
+        ordered_tasks(train, tested, stages) if by else random_tasks(train, tested, stages, seed)
         for seed in range(seeds)
     ]
     say_left_out(
         {"a test note of no stage": len(tested.groups) - sum(len(stage.test.texts) for stage in splits[0])}
     )
     rules = options.assigned(None, sections=sections, lexicon=lexicon, tagger=tagger)
-    parts = part or [name for name, given in (("methods", method), ("memory", memory)) if given] or PARTS
-    study = Study(splits, output, options.assigned(assignments), rules, spellings)
+    parts = (
+        part or [name for name, given in (("methods", method), ("memory", memory)) if given] or EXPERIMENTS
+    )
+    study = LifelongStudy(splits, output, options.assigned(assignments), rules, spellings)
     results = study.run(parts, method or METHODS, memory or MEMORY_SIZES)
     write_json(output / "lifelong.json", results)
     write_lifelong_study(output / "lifelong.html", results)
