@@ -222,7 +222,12 @@ def test_a_terminal_gets_highlighted_evidence(ward):
 
 def test_the_demo_runs_the_whole_job_and_spares_other_files(cli):
     ran = cli("demo", "--language", "zh")
-    assert "1. 痛风" in ran.out and "e2mc" in ran.out and "nosos serve" in ran.out
+    assert "=痛风" in ran.out and "I10" in ran.out and "F17.2" in ran.out
+    assert (
+        "痛风" in ran.out.partition("with the evidence")[2].partition("2. ")[0]
+        and "e2mc" in ran.out
+        and "nosos serve" in ran.out
+    )
     assert (
         "synthetic" in Path("nosos-demo/report.html").read_text("utf-8")
         and Path("nosos-demo/topics.html").exists()
