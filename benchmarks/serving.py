@@ -133,11 +133,12 @@ async def feedback(train: Path, folder: Path, asking: list[bytes], rate: int, se
     print(HEADER)
     p99, slowest = print_row("Diagnoses beside feedback", diagnoses)[0], print_row("Feedback", corrections)[1]
     from_file.learn(true)
-    equal = np.array_equal(
-        *(one.probabilities(true[:500]) for one in (nosos.load(folder / "ward.nosos"), from_file))
+    taught = nosos.load(folder / "ward.nosos")
+    gap = np.abs(taught.probabilities(true[:500]) - from_file.probabilities(true[:500])).max()
+    print(
+        f"Its probabilities are within {gap:.0e} of those of a model that learned the same records at once."
     )
-    print(f"The model {'equals' if equal else 'DIFFERS FROM'} one that learned the same records at once.")
-    return p99 < 50 and slowest < 1000 and equal
+    return p99 < 50 and slowest < 1000 and gap < 1e-9  # the number of threads changes the last bits
 
 
 def main() -> None:

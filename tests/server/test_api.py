@@ -6,7 +6,8 @@ import pytest
 import nosos
 from nosos.notes import Records
 from nosos.runtime.structs import json_lines
-from nosos.server import app, questions
+from nosos.server import questions
+from nosos.server.results import diagnose_together
 from nosos.server.workers import Batches
 
 NOTES = ["😀 Wheeze at night. No fever.", "", "𠮷田，咳嗽三天伴发热，无胸痛。", "Пациент жалуется"]
@@ -55,6 +56,15 @@ def test_age_and_sex_may_be_sent_to_any_model(server):
         server.client.post("/v1/diagnose", json={"notes": [note]}).json()
         == ask(server, "/v1/diagnose", ["wheeze"]).json()
     )
+
+
+def test_entities_can_agree_with_what_the_answer_left_out(server):
+    note = ["Wheeze at night.\n\nPlan: treat as gout."]
+    (whole,), (read,) = (
+        ask(server, "/v1/entities", note, leave_out=on).json()["results"] for on in (False, True)
+    )
+    assert read["left_out"] == ask(server, "/v1/diagnose", note).json()["results"][0]["left_out"] != []
+    assert ["gout" in str(one["entities"]) for one in (whole, read)] == [True, False]
 
 
 def test_ids_come_back_as_text_in_order(server):
@@ -116,7 +126,7 @@ def test_notes_that_share_a_call_each_get_their_own_answer(model, english):
     calls = []
 
     async def together():
-        batches = Batches(lambda batch: calls.append(batch) or app._diagnose_together(model, batch))
+        batches = Batches(lambda batch: calls.append(batch) or diagnose_together(model, batch))
         return await asyncio.gather(*map(batches.submit, asked))
 
     assert asyncio.run(together()) == [model.diagnose(*question)[0] for question in asked]

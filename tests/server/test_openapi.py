@@ -42,3 +42,17 @@ def test_a_real_note_gets_the_documented_reply(server, operations, path):
     body = {"notes": [{"text": "Left chest pain and wheeze. No fever."}], "explain": True}
     case = operation.Case(body=body, media_type="application/json")
     assert '"start"' in case.call_and_validate(base_url=server.url, checks=CHECKS).text
+
+
+def test_generated_feedback(serve, small):
+    server, statuses = serve(small, learns=True), set()
+    schema = schemathesis.openapi.from_dict(server.client.get("/openapi.json").json())
+    for path in ("/v1/feedback", "/v1/feedback/undo"):
+
+        @settings(max_examples=10, suppress_health_check=list(HealthCheck))
+        @given(schema[path]["POST"].as_strategy())
+        def send(case):
+            statuses.add(case.call_and_validate(base_url=server.url, checks=CHECKS).status_code)
+
+        send()
+    assert 200 in statuses

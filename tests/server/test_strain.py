@@ -8,7 +8,7 @@ from contextlib import ExitStack, suppress
 
 import pytest
 
-from nosos.server import app, connection, workers
+from nosos.server import connection, results, workers
 
 HEAD = b"POST /v1/diagnose HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
 STALLS = {
@@ -26,7 +26,7 @@ def ask(server, text, **options):
 @pytest.fixture
 def held(monkeypatch):
     """Holds each request whose note starts with "slow", until `finish` is set."""
-    started, finish, diagnoses = threading.Event(), threading.Event(), app._diagnoses
+    started, finish, diagnoses = threading.Event(), threading.Event(), results.diagnoses
 
     def slowly(served, question):
         if question.notes[0].text.startswith("slow"):
@@ -34,7 +34,7 @@ def held(monkeypatch):
             finish.wait(60)
         return diagnoses(served, question)
 
-    monkeypatch.setattr(app, "_diagnoses", slowly)
+    monkeypatch.setattr(results, "diagnoses", slowly)
     yield started, finish
     finish.set()
 

@@ -13,16 +13,15 @@ from starlette.middleware.cors import CORSMiddleware
 from nosos import __version__
 from nosos.analysis.profile import has_profiles, profile
 from nosos.methods.topics.knowledge import HasTopics
-from nosos.model import Model
 from nosos.model.inference.results import Result
 from nosos.notes import Records
 from nosos.runtime.errors import NososError
-from nosos.server import cds_hooks, questions, replies
+from nosos.server import cds_hooks, questions, replies, results
 from nosos.server.access import Access
 from nosos.server.feedback import add_feedback_routes
 from nosos.server.guard import Guard
 from nosos.server.replies import Json, refusal
-from nosos.server.served import Follower, Served
+from nosos.server.served import Follower
 from nosos.server.workers import Batches, Workers
 
 PAGE = Path(__file__).with_name("page")
@@ -58,7 +57,7 @@ def create_app(follower: Follower, access: Access, say: Callable[[str], None]) -
     workers = Workers()
     # Most of a short note's cost is the call itself.
     quick = Batches[tuple[Records, int], Result](
-        lambda asked: _diagnose_together(follower.served.model, asked)
+        lambda asked: results.diagnose_together(follower.served.model, asked)
     )
 
     async def on_a_thread(answer: Callable[[], Any], size: int = 0) -> Json:
@@ -70,12 +69,16 @@ def create_app(follower: Follower, access: Access, say: Callable[[str], None]) -
         if question.is_quick:
             result = await quick.submit((question.records(follower.served.fields), question.top))
             return Json({"results": [{"id": question.ids[0], **result.to_dict()}]})
-        return await on_a_thread(lambda: {"results": _diagnoses(follower.served, question)}, question.size)
+        return await on_a_thread(
+            lambda: {"results": results.diagnoses(follower.served, question)}, question.size
+        )
 
     @app.post("/v1/entities", response_model=replies.Entities)
-    async def entities(notes: questions.Notes) -> Json:
+    async def entities(notes: questions.Search) -> Json:
         """What each note names, and whether it is present."""
-        return await on_a_thread(lambda: {"results": _entities(follower.served.model, notes)}, notes.size)
+        return await on_a_thread(
+            lambda: {"results": results.entities(follower.served.model, notes)}, notes.size
+        )
 
     @app.get("/v1/model", response_model=replies.Facts)
     async def model() -> Json:
@@ -100,7 +103,7 @@ def create_app(follower: Follower, access: Access, say: Callable[[str], None]) -
     @app.get("/v1/service", response_model=replies.Service)
     async def service() -> Json:
         """What a client can do with the present model."""
-        return await on_a_thread(lambda: _service(follower.served, access.learns))
+        return await on_a_thread(lambda: results.service(follower.served, access.learns))
 
     @app.get("/healthz", response_model=replies.Health)
     async def health() -> Json:
@@ -134,39 +137,6 @@ def create_app(follower: Follower, access: Access, say: Callable[[str], None]) -
         app.openapi()["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
         app.openapi()["security"] = [{"token": []}]
     return app
-
-
-def _diagnose_together(model: Model, asked: list[tuple[Records, int]]) -> list[Result]:
-    """One call for single notes, each with its own `top`."""
-    records, tops = zip(*asked, strict=True)
-    results: list[Result] = model.diagnose(Records.concatenate(records), max(tops))
-    for result, top in zip(results, tops, strict=True):
-        result.diagnoses = [one for rank, one in enumerate(result.diagnoses) if rank < top or one.selected]
-    return results
-
-
-def _diagnoses(served: Served, question: questions.Question) -> list[dict[str, Any]]:
-    texts, top = question.texts, min(question.top, len(served.model.diseases))
-    if question.explain and top * sum(map(len, texts)) > questions.MAX_EXPLAINED:
-        limit = f"{questions.MAX_EXPLAINED:,} characters times diseases"
-        raise HTTPException(413, f"That is over the limit of {limit} to explain. Lower top.")
-    results = served.model.diagnose(question.records(served.fields), question.top, question.explain)
-    return [{"id": id, **result.to_dict()} for id, result in zip(question.ids, results, strict=True)]
-
-
-def _entities(model: Model, notes: questions.Notes) -> list[dict[str, Any]]:
-    found = zip(notes.ids, model.reader.entities(notes.texts), strict=True)
-    return [{"id": id, "entities": own} for id, own in found]
-
-
-def _service(served: Served, learns: bool) -> dict[str, Any]:
-    return {
-        "version": served.version,
-        "fields": served.fields,
-        "examples": served.examples,
-        "has_profiles": has_profiles(served.model),
-        "learns": learns,
-    }
 
 
 def _add_page(app: FastAPI) -> list[str]:

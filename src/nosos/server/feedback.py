@@ -8,11 +8,13 @@ from typing import Any, TypeAlias
 
 from fastapi import FastAPI
 from starlette.exceptions import HTTPException
+from threadpoolctl import threadpool_limits
 
 from nosos.model import model_of
 from nosos.model.training import feedback
 from nosos.model.training.snapshot import Snapshot
 from nosos.notes import Records
+from nosos.runtime.compiled import CORES
 from nosos.runtime.errors import NososError
 from nosos.server import examples, questions, replies
 from nosos.server.replies import Json
@@ -37,6 +39,7 @@ def prepare_to_learn(follower: Follower) -> None:
         return snapshot
 
     follower.change(rehearse)
+    threadpool_limits(max(CORES - 1, 1), "blas")  # so that a solve leaves a core for diagnoses
 
 
 def add_feedback_routes(app: FastAPI, follower: Follower, say: Callable[[str], None]) -> None:

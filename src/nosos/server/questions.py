@@ -65,6 +65,12 @@ class Notes(BaseModel):
         return sum(len(note.text) + _CHARACTERS_PER_NOTE for note in self.notes)
 
 
+class Search(Notes):
+    leave_out: bool = Field(
+        False, description="Skip the sections that the model does not read, and list them."
+    )
+
+
 class Question(Notes):
     top: int = Field(3, ge=1, description="How many diseases to suggest.")
     explain: bool = Field(False, description="Add the words for and against each.")

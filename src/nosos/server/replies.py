@@ -94,6 +94,7 @@ class Entity(Part):
 class Read(BaseModel):
     id: str
     entities: list[Entity]
+    left_out: list[LeftOut] | None = None
 
 
 class Entities(BaseModel):

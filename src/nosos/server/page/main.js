@@ -58,11 +58,9 @@ async function answerTo(note) {
   note = { ...note, fields: Object.fromEntries(Object.entries(note.fields).filter(([name]) => fields.includes(name))) };
   const [diagnosed, read] = await Promise.all([
     call("v1/diagnose", { notes: [note], top: TOP, explain: true }),
-    call("v1/entities", { notes: [{ text: note.text }] }),
+    call("v1/entities", { notes: [note], leave_out: true }),
   ]);
-  const answer = { note, version, chosen: 0, left_out: [], ...diagnosed.results[0] };
-  const wasRead = (entity) => !answer.left_out.some(({ start, end }) => start < entity.end && entity.start < end);
-  return mine === edits ? { ...answer, entities: read.results[0].entities.filter(wasRead) } : null;
+  return mine === edits ? { note, version, chosen: 0, ...read.results[0], ...diagnosed.results[0] } : null;
 }
 
 async function suggest() {
