@@ -89,8 +89,8 @@ async function renewAnswer() {
   if (!answer || state.answer !== old) return;
   const gist = ({ uncertain, diagnoses }) => [uncertain, diagnoses[0]?.label].join();
   const label = old.diagnoses[old.chosen]?.label;
-  answer.changed = gist(answer) !== gist(old);
-  if (!answer.changed) answer.chosen = Math.max(answer.diagnoses.findIndex((one) => one.label === label), 0);
+  answer.changed = old.changed || gist(answer) !== gist(old);
+  if (gist(answer) === gist(old)) answer.chosen = Math.max(answer.diagnoses.findIndex((one) => one.label === label), 0);
   else if (!byId("teach").contains(document.activeElement)) propose(answer, state.model);
   const hadFocus = byId("diagnoses").contains(document.activeElement);
   state.answer = answer;

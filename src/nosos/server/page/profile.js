@@ -8,9 +8,10 @@ const MOST_ROWS = 8;
 export function profile(disease) {
   const { findings, other_terms: otherTerms, fields, recorded_with: companions, look_alikes: lookAlikes } = disease;
   const sizes = { of: disease.notes, other_of: disease.other_notes };
-  const table = (heading, entries, name) =>
-    entries.length > 0 &&
-    make("table", header(heading), make("tbody", entries.slice(0, MOST_ROWS).map((one) => row(name(one), { ...sizes, ...one }))));
+  const table = (heading, entries, name) => {
+    const rows = entries.slice(0, MOST_ROWS).map((entry) => row(name(entry), { ...sizes, ...entry }));
+    return rows.length > 0 && make("table", header(heading), make("tbody", rows));
+  };
   const tables = [
     table("profileFindings", findings, term),
     table("profileTerms", otherTerms, term),
@@ -18,12 +19,16 @@ export function profile(disease) {
     table("profileCompanions", companions, named),
   ];
   if (!tables.some(Boolean)) return make("p.faint", say("noProfile"));
-  const alike = lookAlikes.length > 0 && [make("span.faint", say("lookAlikes")), lookAlikes.map((one) => make("span.chip", named(one)))];
-  return make("div.profile", tables, make("p.row", alike), make("p.faint", say("profileHelp")));
+  const chips = lookAlikes.map((other) => make("span.chip", named(other)));
+  const alike = chips.length > 0 && make("p.row", make("span.faint", say("lookAlikes")), chips);
+  return make("div.profile", tables, alike, make("p.faint", say("profileHelp")));
 }
 
 const named = ({ label, title }) => make("bdi", title && !label.includes(title) ? `${label} ${title}` : label);
-const term = ({ term, assertion }) => [make("bdi", term), assertion !== "present" && make("span.tag", say(`assertion.${assertion}`))];
+const term = ({ term, assertion }) => [
+  make("bdi", term),
+  assertion !== "present" && make("span.tag", say(`assertion.${assertion}`)),
+];
 const cell = (scope, content) => Object.assign(make("th", content), { scope });
 const header = (heading) =>
   make("thead", make("tr", [heading, "itsNotes", "otherNotes", "oddsRatio"].map((key) => cell("col", say(key)))));
