@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from nosos.notes import open_notes, read_notes
     from nosos.runtime.errors import NososError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Model",
     "NososError",
