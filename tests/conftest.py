@@ -1,6 +1,7 @@
 import csv
 import os
 import runpy
+import shutil
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from nosos.sample import sample_path
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=25)
 settings.load_profile("seeded")
+QUIET_BROWSER = "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync"  # noqa: E501
 
 
 class Ran(NamedTuple):
@@ -63,3 +65,16 @@ def chinese():
 def tiny_encoder(tmp_path_factory):
     write = runpy.run_path(str(Path(__file__).with_name("tiny_encoder.py")))["write_tiny_encoder"]
     return write(tmp_path_factory.mktemp("encoder"))
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    if not path:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Browser tests need chromium on PATH.")
+    with sync_playwright() as playwright:
+        launched = playwright.chromium.launch(executable_path=path, args=QUIET_BROWSER.split())
+        yield launched
+        launched.close()

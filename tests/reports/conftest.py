@@ -10,9 +10,7 @@ from typing import NamedTuple
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import sync_playwright
 
-QUIET = "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync"  # noqa: E501
 LAYOUT_FAULTS = Path(__file__).with_name("layout_faults.js").read_text("utf-8")
 TEXTS = """() => [...document.body.querySelectorAll(":not(style, title, desc, metadata, metadata *)")]
     .flatMap(element => [...element.childNodes].filter(node => node.nodeType === 3).map(node => node.data))"""
@@ -25,17 +23,6 @@ class Checked(NamedTuple):
     warnings: list[str]
     text: str  # all of it, with single spaces
     pages: int
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-    if not path:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Browser tests need chromium on PATH.")
-    with sync_playwright() as playwright:
-        launched = playwright.chromium.launch(executable_path=path, args=QUIET.split())
-        yield launched
-        launched.close()
 
 
 @pytest.fixture
