@@ -184,3 +184,24 @@ def test_it_warns_of_named_diagnoses_further_diagnoses_and_the_calibration_notes
     }.items():
         (only,) = nosos.evaluate(model, *notes)["warnings"]
         assert warning in only
+
+
+def test_the_interval_of_macro_f1_allows_for_diseases_with_one_note():
+    """Each of 100 diseases is found or missed once, so the score is as unsure as a share of 100."""
+    notes = np.concatenate([np.arange(100), np.arange(50)])
+    score, bounds = metrics.set_f1_with_interval(notes, notes, (np.arange(150) < 50) * 1.0)
+    assert score == 0.5 and bounds == pytest.approx(metrics.proportion_interval(50, 100), abs=0.005)
+
+
+def test_a_long_note_that_was_learned_under_another_id_still_counts_as_learned():
+    notes = pl.DataFrame({"text": ["wheeze " * 20, "hot toe"], "label": ["Asthma", "Gout"], "id": ["a", "b"]})
+    model = nosos.Model()
+    model.learn(notes)
+    assert nosos.evaluate(model, notes)["already_learned"] == 2
+    assert nosos.evaluate(model, notes.with_columns(id=pl.Series(["c", "d"])))["already_learned"] == 1
+
+
+def test_a_column_of_one_value_is_not_passed_off_as_no_gap(model, cases):
+    texts, labels = cases(20, seed=6)
+    scores = nosos.evaluate(model, pl.DataFrame({"text": texts, "label": labels, "sex": "F"}), by="sex")
+    assert scores["warnings"] == ["All scored notes have one sex (F), so no groups can be compared."]

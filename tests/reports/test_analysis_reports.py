@@ -60,5 +60,5 @@ def test_profiles_open_with_what_marks_a_disease(cli, english, chinese, check_re
     cli("profile", "ward.nosos", *[disease["label"]] * alone, "--report", page := f"profile-{alone}.html")
     checked = check_report(page)
     finding = next(one for one in disease["findings"] if one["assertion"] == "present")
-    assert disease["label"] in checked.answer and f"goes with {finding['term']}" in checked.answer
+    assert disease["label"] in checked.answer and f"goes with “{finding['term']}" in checked.answer
     assert checked.pages <= (3 if alone else len(model.diseases))

@@ -12,7 +12,12 @@ from nosos.analysis.outcomes import Outcomes
 from nosos.analysis.scores import scores_of
 from nosos.model import Model, snapshot_of
 from nosos.model.inference.conformal import notes_digest
+from nosos.model.training.dataset import Dataset
 from nosos.model.training.history import Stage
+from nosos.model.training.identity.matching import named_records
+from nosos.model.training.identity.pairing import UNPAIRED
+from nosos.model.training.identity.salted import unsalted
+from nosos.model.training.snapshot import Snapshot
 from nosos.runtime.errors import NososError
 from nosos.runtime.progress import track
 
@@ -35,17 +40,17 @@ def evaluate(
     predictor, learned_notes = snapshot.predictor(), snapshot.history.counts()
     options["extra"] = columns_to_read(by, notes, labels)
     datasets = snapshot.datasets(notes, labels, **options)
-    outcomes, learned, digest = Outcomes(snapshot.labels, datasets, predictor.several, by), 0, 0
+    outcomes, digest = Outcomes(snapshot.labels, datasets, predictor.several, by), 0
     batches = track((batch for dataset in datasets for batch in dataset), "Evaluating notes", size=len)
     for part in predictor.assess(batches):
         outcomes.add(predictor, part, learned_notes)
         if snapshot.calibration:
             digest = notes_digest(part.records.texts, digest)
-        learned += int(snapshot.has_learned(part.records).sum())
     if not len(outcomes):
         raise NososError("No row has both a note and a diagnosis. Check the text and label columns.")
     left_out = sum((dataset.left_out for dataset in datasets), Counter[str]())
     scores = scores_of(outcomes, datasets, left_out, snapshot.learner.diseases)
+    learned = sum(_already_learned(snapshot, dataset) for dataset in datasets)
     scores.update(stages=list(_by_stage(outcomes, snapshot.history.stages)), already_learned=learned)
     if learned:
         scores["warnings"].insert(
@@ -62,6 +67,13 @@ def evaluate(
                 "The differential was calibrated on these notes, so they do not test its coverage."
             )
     return as_frame(scores, library_for(frame, notes)) if frame else scores
+
+
+def _already_learned(snapshot: Snapshot, dataset: Dataset) -> int:
+    """A long note flatters the model under any id. A short one may well be another patient's."""
+    rows, history = dataset.survey.fingerprints, snapshot.history
+    held = unsalted(history.records, history.salts, snapshot.labels, dataset)
+    return int(((named_records(rows, held) != UNPAIRED) | (rows.long & np.isin(rows.text, held.text))).sum())
 
 
 def _by_stage(outcomes: Outcomes, stages: Iterable[Stage]) -> Iterator[dict[str, Any]]:

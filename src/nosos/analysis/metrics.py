@@ -32,19 +32,28 @@ def macro_f1_interval(truth: Labels, guesses: Labels, resamples: int = 500) -> t
 
 
 def set_f1_with_interval(notes: Array, classes: Array, hits: Array) -> tuple[float, tuple[float, float]]:
-    """The mean F1 over classes, with a 95% interval by the delta method. With one class it is micro-F1.
+    """The mean F1 over classes, with a 95% interval by the jackknife. With one class it is micro-F1.
 
     The arrays have an entry for each true diagnosis and each selected one. `hits` marks the true ones that
     are also selected.
     """
     _, classes, sizes = np.unique(classes, return_inverse=True, return_counts=True)
     scores = 2 * np.bincount(classes, hits) / sizes
-    influence = np.bincount(notes, (2 * hits - scores[classes]) / sizes[classes]) / len(sizes)
-    return float(scores.mean()), _interval(float(scores.mean()), float(np.linalg.norm(influence)))
+    pairs, places, own = np.unique(notes * len(sizes) + classes, return_inverse=True, return_counts=True)
+    notes, classes = np.divmod(pairs, len(sizes))
+    # Without one note, its classes get other scores, and those that only it has are gone.
+    rest = sizes[classes] - own
+    without = (scores[classes] * sizes[classes] - 2 * np.bincount(places, hits)) / np.maximum(rest, 1)
+    totals = scores.sum() + np.bincount(notes, without - scores[classes])
+    means = totals / np.maximum(len(sizes) - np.bincount(notes, rest == 0), 1)
+    return float(scores.mean()), _interval(float(scores.mean()), float(means.std() * (len(means) - 1) ** 0.5))
 
 
 def mean_with_interval(values: Array) -> tuple[float, tuple[float, float]]:
-    return float(values.mean()), _interval(float(values.mean()), float(values.std() / len(values) ** 0.5))
+    """For values from 0 to 1: Wilson's interval, for as many right-or-wrong notes as would be as precise."""
+    mean, variance = float(values.mean()), float(values.var())
+    notes = 1 + (len(values) - 1) * (mean * (1 - mean) / variance if variance > 1e-9 else 1)
+    return mean, proportion_interval(mean * notes, notes)
 
 
 def proportion_interval(hits: float, total: float) -> tuple[float, float]:

@@ -180,5 +180,8 @@ def _warnings(scores: dict[str, Any], outcomes: Outcomes, datasets: Sequence[Dat
                 f"The model has no note for {counted(len(unknown), 'diagnosis', 'diagnoses')}, and can find "
                 f"them only through its code table: {listed(unknown)}."
             )
+    for name, groups in scores["groups"].items():
+        if len(groups) == 1:
+            yield f"All scored notes have one {name} ({groups[0]['value']}), so no groups can be compared."
     if warning := leakage_warning(outcomes.counts["naming"], outcomes.counts["sampled"]):
         yield warning

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from nosos.analysis.frames import as_frame, library_for
-from nosos.analysis.grouping import as_names, column_of, columns_to_read
+from nosos.analysis.grouping import as_names, column_of, columns_to_read, grouped
 from nosos.analysis.held_out import HeldOut
 from nosos.analysis.outcomes import Outcomes
 from nosos.analysis.scores import scores_of
@@ -83,7 +83,7 @@ class Validation:
         self._datasets = self._blank.datasets(notes, labels, **options)
         self._records, files, self._left_out = _distinct_records(self._datasets)
         for name in by:
-            column_of(self._records, name)  # a mistake shows before the slow part
+            grouped(name, column_of(self._records, name))  # a mistake shows before the slow part
         self._counts = Counter(chain.from_iterable(self._records.diagnoses or ()))
         check_disease_count(len(self._counts))
         spellings = {key: label for own in self._datasets[::-1] for key, label in own.spellings.items()}

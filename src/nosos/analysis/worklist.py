@@ -45,7 +45,9 @@ class Worklist:
         suspicion = recorded.suspicion(self._several)
         listed = np.flatnonzero(np.isfinite(suspicion) & assessment.answered).tolist()
         parts = predictor.assess([assessment.records.take(listed)])
-        results = (result for part in parts for result in predictor.results(part, 1, explain=True))
+        results = (
+            result for part in parts for result in predictor.results(part, 1, explain=True, unexplained=False)
+        )
         for place, result in zip(listed, results, strict=True):
             keys = (assessment.records.diagnoses or [])[place]
             shares = recorded.probabilities[recorded.bounds[place] : recorded.bounds[place + 1]].tolist()
@@ -57,7 +59,7 @@ class Worklist:
         entries = sorted(self._entries, key=lambda entry: entry[:2])
         rows = [row for _, row, _ in entries]
         records = self._records.take(rows)
-        columns: dict[str, list[Any]] = {"id": records.ids or [str(row + 1) for row in rows]}
+        columns: dict[str, list[Any]] = {"id": records.ids or []}
         for name in _COLUMNS + _SEVERAL_COLUMNS * self._several:
             columns[name] = [entry[name] for _, _, entry in entries]
         columns["text"] = records.texts

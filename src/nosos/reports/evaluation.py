@@ -52,6 +52,7 @@ def _rendered(template: str, about: About, scores: dict[str, Any], **more: str) 
         behind=sorted(
             (one for one in groups if one["beyond_chance"] and one["gap"] < 0), key=lambda one: one["p_value"]
         ),
+        compared=[column for column, own in scores["groups"].items() if len(own) > 1],
         tested=tested,
         shown=[row for place, row in enumerate(tested) if place < _MOST_DISEASES or row["label"] in weakest],
         weakest=[weakest[label] for label in scores["weakest"]],

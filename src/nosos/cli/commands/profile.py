@@ -39,23 +39,19 @@ def profile(
 
 
 def _print_brief(diseases: list[dict[str, Any]]) -> None:
-    rows = (
-        [
-            name_of(one),
-            one["notes"],
-            ", ".join(leading(one, 5)),
-            "".join(map(name_of, one["look_alikes"][:1])),
-        ]
-        for one in diseases
-    )
-    print_table(["disease", "notes", "goes with", "looks like"], rows)
+    for disease in diseases:
+        words = ", ".join(leading(disease, 5)) or "nothing stands out"
+        like = "".join(f"; looks like {name_of(other)}" for other in disease["look_alikes"][:1])
+        print(printable(f"{name_of(disease)} ({counted(disease['notes'], 'note')}): {words}{like}"))
 
 
 def _print_whole(disease: dict[str, Any]) -> None:
     print(printable(f"{name_of(disease)}: {counted(disease['notes'], 'note')}."))
     for other in disease["look_alikes"]:
         print(
-            printable(f"Looks like {name_of(other)}: both have {', '.join(map(name_of, other['shared']))}.")
+            printable(
+                f"Looks like {name_of(other)}: both mention {', '.join(map(name_of, other['shared']))}."
+            )
         )
     if not (tables := list(tables_of(disease))):
         print("Nothing stands out yet: its notes are too few, or too like the others.")
