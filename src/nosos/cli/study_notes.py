@@ -1,13 +1,14 @@
 """The notes that a study trains and tests on."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 from typer import Option
 
-from nosos.cli.messages import say_left_out
+from nosos.cli.messages import say_each
 from nosos.cli.options import Reading
-from nosos.cli.output import refuse_to_overwrite, say
+from nosos.cli.output import refuse_to_overwrite
+from nosos.notes.omissions import rows_left_out
 from nosos.runtime.errors import NososError
 
 if TYPE_CHECKING:
@@ -18,6 +19,12 @@ Folder = Annotated[
 ]
 
 
+class StudyNotes(NamedTuple):
+    train: "Grouped"
+    test: "Grouped | None"
+    warnings: list[str]  # already printed, and for the report to carry
+
+
 def read_study(
     file: str,
     test: str | None,
@@ -25,28 +32,40 @@ def read_study(
     spellings: dict[str, str],
     reading: Reading,
     by: str | None = None,
-) -> "tuple[Grouped, Grouped | None]":
+) -> StudyNotes:
     """`results` is the path of the page and the JSON, less their suffix."""
     from nosos.studies.stages import grouped
+
+    warnings: list[str] = []
 
     def read(path: str, **more: Any) -> "Grouped":
         source = reading.open(path, labelled=True, extra=by, **more)
         notes = grouped(rows := source.read(), spellings)
-        say_left_out({**source.left_out, "no text, diagnosis or stage": len(rows) - len(notes.groups)})
+        incomplete = {"no text, diagnosis or stage": len(rows) - len(notes.groups)}
+        warnings.extend([*source.remarks, *rows_left_out({**source.left_out, **incomplete})])
         return notes
 
     for suffix in (".html", ".json"):
         refuse_to_overwrite(results.with_suffix(suffix), file, test)
-    train = read(file)
-    if test is None:
-        return train, None
-    tested, diseases = read(test, commonest=None), set(train.notes.principal)
-    known = [disease in diseases for disease in tested.notes.principal]
-    say_left_out({"a test note of a disease that is not trained on": known.count(False)})
-    tested, texts, patients = tested.rows(known), set(train.notes.texts), set(train.patients)
-    pairs = zip(tested.notes.texts, tested.patients, strict=True)
-    if not tested.groups:
+    train, tested = read(file), None
+    if test is not None:
+        tested, about_test = _testable(read(test, commonest=None), train)
+        warnings += about_test
+    say_each(warnings)
+    return StudyNotes(train, tested, warnings)
+
+
+def _testable(test: "Grouped", train: "Grouped") -> "tuple[Grouped, list[str]]":
+    """The test notes of diseases that are trained on, and warnings about them."""
+    diseases, texts, patients = set(train.notes.principal), set(train.notes.texts), set(train.patients)
+    known = [disease in diseases for disease in test.notes.principal]
+    if not any(known):
         raise NososError("No test note has a disease that is trained on. Check --test.")
+    warnings = rows_left_out({"a test note of a disease that is not trained on": known.count(False)})
+    test = test.rows(known)
+    pairs = zip(test.notes.texts, test.patients, strict=True)
     if shared := sum(text in texts or patient in patients for text, patient in pairs):
-        say(f"Test notes whose text or patient is in FILE too, which flatters the scores: {shared:,}.")
-    return train, tested
+        warnings.append(
+            f"Test notes whose text or patient is trained on too, which flatters the scores: {shared:,}."
+        )
+    return test, warnings

@@ -15,7 +15,7 @@ from nosos.model.inference.conformal import Calibration
 from nosos.model.inference.results import Result
 from nosos.model.labels import Labels
 from nosos.model.migrations import read_state
-from nosos.model.settings import parse_settings
+from nosos.model.settings import new_settings
 from nosos.model.summary import summary
 from nosos.model.training.calibrating import calibrate
 from nosos.model.training.forgetting import Forgotten, forget, forget_disease
@@ -53,7 +53,7 @@ class Model:
         **settings: Any,
     ) -> None:
         kind = method_named(method)
-        parsed, reader = kind.Settings(**parse_settings(method, settings)), Reader(lexicon, tagger)
+        parsed, reader = new_settings(method, settings), Reader(lexicon, tagger)
         if level is not None and level < 1:
             raise NososError("The level must be 1 or more. ICD's categories are level 3.")
         labels = Labels(codes=None if codes is None else open_codes(codes), level=level)

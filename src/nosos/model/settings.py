@@ -9,7 +9,17 @@ import msgspec
 import numpy as np
 
 from nosos.methods import method_named
+from nosos.methods.protocol import Settings
 from nosos.runtime.errors import NososError
+
+
+def new_settings(method: str, given: dict[str, Any]) -> Settings:
+    """A method's `PRESETS` name groups of values. The setting `preset` picks one, and others override it."""
+    kind, parsed = method_named(method).Settings, parse_settings(method, given)
+    presets = {None: {}, **getattr(kind, "PRESETS", {})}
+    if (preset := parsed.get("preset")) not in presets:
+        raise NososError(f"There is no preset {preset!r}. Choose from: {', '.join(filter(None, presets))}.")
+    return kind(**presets[preset] | parsed)
 
 
 def parse_settings(method: str, given: dict[str, Any]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Run a study's jobs, and keep each result so that an interrupted study goes on where it stopped."""
 
 import json
+import shutil
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import asdict
@@ -43,6 +44,22 @@ def run_jobs(jobs: Sequence[Job], folder: Path) -> list[Any]:
 def write_json(path: Path, value: Any) -> None:
     with replacing(path) as draft:
         draft.write_text(json.dumps(value, ensure_ascii=False, allow_nan=False, indent=1), "utf-8", "replace")
+
+
+def earlier_results(path: Path, notes: str) -> dict[str, Any]:
+    """The results at `path`, if their "fingerprint" is that of these notes, so that their rows can be kept.
+
+    Results of other notes cannot share a table. They and their report are copied to names of their own.
+    """
+    try:
+        earlier: dict[str, Any] = json.loads(path.read_bytes())
+    except (FileNotFoundError, ValueError):
+        return {}
+    if earlier.get("fingerprint") == notes:
+        return earlier
+    for file in filter(Path.exists, (path, path.with_suffix(".html"))):
+        shutil.copy(file, file.with_stem(f"{file.stem}-{fingerprint(earlier)[:8]}"))
+    return {}
 
 
 def _result(job: Job, folder: Path) -> Any:

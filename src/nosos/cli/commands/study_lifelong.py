@@ -47,7 +47,7 @@ def study_lifelong(
     from nosos.studies.stages import ordered_tasks, random_tasks, train_test_split
 
     spellings: dict[str, str] = {}
-    train, tested = read_study(file, test, output / "lifelong", spellings, reading, by)
+    train, tested, _ = read_study(file, test, output / "lifelong", spellings, reading, by)
     if tested is None:
         train, tested = train_test_split(train)
     splits = [

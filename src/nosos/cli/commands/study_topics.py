@@ -41,7 +41,7 @@ def study_topics(
     from nosos.studies.topic_folds import Fold, cross_validation
     from nosos.studies.topics import PARTS, Study
 
-    train, tested = read_study(file, test, output / "topics", {}, reading)
+    train, tested, _ = read_study(file, test, output / "topics", {}, reading)
     split = [Fold(train.notes, tested.notes)] if tested else cross_validation(train, folds, seed)
     settings = options.assigned(assignments, topics=topics, encoder=encoder, seed=seed or None)
     results = Study(split, output, settings, sections or "admission").run(
