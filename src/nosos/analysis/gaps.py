@@ -67,7 +67,7 @@ def effective_notes(scores: Array, groups: Array, patients: Array) -> Array:
     design_effect = 1 + correlation * np.bincount(groups[firsts], pairs) / sizes
     # Each group's mean takes up one degree of freedom, which matters if groups are tiny.
     gain = max(1, float(means @ (1 - means)) / squares * (1 - len(sizes) / len(scores)))
-    return np.asarray(1 + (sizes - 1) * gain) / design_effect
+    return np.asarray((1 + (sizes - 1) * gain) / design_effect)
 
 
 def _groups(outcomes: Outcomes, labels: list[str], groups: Array, patients: Array) -> list[dict[str, Any]]:
