@@ -16,19 +16,24 @@ from nosos.runtime.arrays import Array
 
 _LEVEL = 0.01  # for each of the three kinds
 _MOST_USUAL_NOVEL = 0.15  # the usual tenth is itself an estimate
-_DISEASE_RATIO, _WORD_RATIO = 1.5, 3
+_WORD_RATIO = 3
 _WORDS_SHOWN = 10
 
 
 def mix_drift(
-    labels: Sequence[str], observed: Array, expected: Array, notes: int, learned: int
+    labels: Sequence[str], observed: Array, expected: Array, notes: int, learned: int, recorded: bool
 ) -> dict[str, Any]:
     """From each disease's count among the notes, and the count that its learned share would give."""
-    changed = _changed(observed, expected, learned / notes, _DISEASE_RATIO)
+    ratio = 1.5 if recorded else 2.5  # suggestions favour some diseases even when nothing has changed
+    changed = _changed(observed, expected, learned / notes, ratio)
     diseases = [
         {"label": labels[column], **_shares(observed[column], expected[column], notes)} for column in changed
     ]
-    return {"changed": bool(diseases), "diseases": diseases}
+    return {
+        "changed": bool(diseases),
+        "source": "recorded" if recorded else "suggested",
+        "diseases": diseases,
+    }
 
 
 def novelty_drift(novelty: Array) -> dict[str, Any]:

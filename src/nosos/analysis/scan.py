@@ -16,9 +16,9 @@ from nosos.runtime.arrays import Array
 FALSE_ALARM_RATE = 0.05
 # The score that batches of learned diseases reach at that rate, and the weights within it, were set on the
 # benchmark sets' training notes. `benchmarks/novelty.py` measures the rate.
-THRESHOLD = 10.0
+THRESHOLD = 2.5
 _COUNT_WEIGHT, _STRESS_WEIGHT, _OTHER_WORDS_WEIGHT = 0.7, 5.7, 0.4
-_COST_OF_A_WORD = 2.0
+_COST_OF_A_WORD, _FEWEST_WORDS = 2.0, 500
 _NOVELTY_VARIANCE = 0.05  # of the mean normal score, among groups within the learned diseases
 FEWEST_IN_A_GROUP, MOST_GROUPS = 5, 20
 _SEEDS, _MOST_JOINED, _MOST_WORDS = 25, 8, 25
@@ -57,6 +57,7 @@ class _Scan:
 
     def __init__(self, table: WordTable, expected: Array, novelty: Array, free: Array) -> None:
         self._ratio = table.learned_notes / len(novelty)
+        self._log_words = np.log(max(len(expected), _FEWEST_WORDS))  # each is a chance of a false alarm
         expected = expected + 0.3 / self._ratio  # no word is impossible
         counts = free.astype(float) @ (table.weights > 0)
         self._words = np.flatnonzero((counts >= FEWEST_NOTES) & (counts > 1.5 * expected))
@@ -108,6 +109,7 @@ class _Scan:
         size, expected = np.array(len(rows)), self._expected[joined].sum()
         score = (
             _COUNT_WEIGHT * (self._excess(size, expected) - _COST_OF_A_WORD * (len(joined) - 1))
+            - self._log_words
             + _novelty_evidence(self._normal[rows].sum(), size)
             + _STRESS_WEIGHT * self._stress[words[:3]].mean()
             + _OTHER_WORDS_WEIGHT * np.sort(own_evidence)[::-1][1:3].sum()

@@ -36,9 +36,8 @@ def watch(model: Model, notes: Any, labels: Iterable[Any] | None = None, **optio
     by_disease = np.array([counts[disease] for disease in snapshot.learner.diseases], float)
     expected, recorded = by_disease * size / learned, new.recorded_counts(snapshot.learner.diseases)
     observed = new.suggested_counts if recorded is None else recorded
-    mix = mix_drift(snapshot.diseases, observed, expected, size, learned)
     drift = {
-        "mix": mix | {"source": "suggested" if recorded is None else "recorded"},
+        "mix": mix_drift(snapshot.diseases, observed, expected, size, learned, recorded is not None),
         "novelty": novelty_drift(new.novelty[new.tested]),
         "wording": None,
     }

@@ -11,6 +11,7 @@ import numpy as np
 from nosos.entities.findings import Finding
 from nosos.entities.reader import Reader
 from nosos.methods.protocol import Additive, Clue, Counting, Method, Prediction
+from nosos.model.inference.evidence import FAINTEST
 from nosos.model.inference.novelty import NOVEL, Reference, Stages, margins, pooled
 from nosos.model.inference.phrase_counts import phrase_counts
 from nosos.model.inference.red_flags import RedFlags
@@ -37,7 +38,6 @@ NOTHING_TO_GO_ON = (EMPTY, ONLY_ANSWERS, FOREIGN)
 _STANDS_OUT = 0.2  # the least probability of a first suggestion
 _USUAL = 0.02  # notes of one word are usual once they are this share of those learned, as in a pick list
 _SELDOM = 0.01  # of a disease's notes
-_FAINT, _STRONG = 0.05, 0.5  # of the strongest clue
 _LONGEST_WORD = 40  # characters
 # A word, perhaps repeated. Chinese has no spaces, and its words have up to four characters.
 _ONE_WORD = re.compile(r"[\W\d]*+([\u3400-\u9fff]{1,4}|[^\W\d\u3400-\u9fff]++)(?:[\W\d]*+\1)*[\W\d]*+", re.I)
@@ -101,7 +101,7 @@ class Abstention:
     ) -> list[tuple[int, int]]:
         """The spans of the present findings that none of these diseases accounts for, each finding once.
 
-        A disease accounts for what its notes had, and for its strong clues. Without counts, faint ones do.
+        A disease accounts for what its notes had, and for whatever could be shown as evidence for it.
         """
         (findings,) = self.reader.findings([text])
         present = list({each.term: each for each in findings[::-1] if each.assertion == "present"}.values())
@@ -109,9 +109,8 @@ class Abstention:
         explained = np.zeros(len(present), bool)
         if self.counting and present:
             explained |= _often_had(self.counting, text, present)[:, suggested].any(axis=1)
-        for column, own in zip(columns, clues, strict=True):
-            counted = self.counting and column < self.diseases
-            explained |= _spoken_for(present, own, _STRONG if counted else _FAINT)
+        for own in clues:
+            explained |= _spoken_for(present, own)
         spans = [(each.start, each.end) for each, known in zip(present, explained, strict=True) if not known]
         _, starts, ends = self.red_flags.unexplained([text], lambda _: suggested[None], self.reader)
         flags = zip(starts.tolist(), ends.tolist(), strict=True)
@@ -150,8 +149,8 @@ def _often_had(learner: Counting, text: str, findings: Sequence[Finding]) -> Arr
     return np.asarray(counts > _SELDOM * learner.disease_counts().notes)
 
 
-def _spoken_for(findings: Sequence[Finding], clues: Sequence[Clue], share: float) -> Array:
-    faintest = share * max((clue.weight for clue in clues), default=0)
+def _spoken_for(findings: Sequence[Finding], clues: Sequence[Clue]) -> Array:
+    faintest = FAINTEST * max((clue.weight for clue in clues), default=0)
     spans = [clue for clue in clues if clue.field is None]  # these are in order
     totals = np.cumsum([0, *(clue.weight for clue in spans)])
     firsts = np.searchsorted([clue.end for clue in spans], [each.start for each in findings], "right")
