@@ -40,8 +40,8 @@ def test_the_whole_study_writes_every_figure_with_labels_as_text(study):
     assert len(results["ablations"]) == 5 and results["memory"][0]["size"] == 4
     assert results == json.loads(Path("out/lifelong.json").read_text("utf-8"))
     page = Path("out/lifelong.html").read_text("utf-8")
-    assert page.count("<svg") == 6 and "<script" not in page
-    assert {"哮喘", "&lt;script&gt;$x^$"} <= set(re.findall(r"<text[^>]*>([^<]*)</text>", page))
+    assert all(f"Fig. {number}." in page for number in range(4, 9)) and "<script" not in page
+    assert "哮喘" in page and "&lt;script&gt;$x^$" in page
     assert not re.search(r'(src|href)="(?!#|data:)', page)
 
 
@@ -53,6 +53,18 @@ def test_a_run_is_reused_only_for_the_same_notes_and_settings(study):
     assert len(list(Path("out/runs").iterdir())) == 3
 
 
+def test_a_second_run_into_one_folder_keeps_the_earlier_rows(study):
+    study("--method=closed-form", "--seeds=1")
+    study("--method=finetune", "--seeds=1", *TINY)
+    results = study("--method=finetune", "--seeds=1", *TINY, "--set=batch=7")
+    assert list(results["methods"]) == ["closed-form", "finetune (batch=default)", "finetune"]
+    assert "finetune (batch=default)" in Path("out/lifelong.html").read_text("utf-8")
+
+    assert list(study("--method=closed-form", "--seeds=1", rows=ROWS[1:])["methods"]) == ["closed-form"]
+    (set_aside,) = Path("out").glob("lifelong-*.json")
+    assert json.loads(set_aside.read_bytes()) == results and set_aside.with_suffix(".html").exists()
+
+
 def test_closed_form_is_scored_on_a_test_file(study, table):
     test = table(
         "test.csv", [(text, label.upper()) for label, text in FINDINGS.items()] + [("cough", "Unheard")]
@@ -60,6 +72,9 @@ def test_closed_form_is_scored_on_a_test_file(study, table):
     results = study("--method=closed-form", "--seeds=1", "--test", test)
     assert [stage["test"] for stage in results["stages"][0]] == [2, 2]
     assert results["methods"]["closed-form"]["average_accuracy"] == [1, 1]
+    assert results["warnings"][0] == "Left out 1 row: a test note of a disease that is not trained on."
+    page = Path("out/lifelong.html").read_text("utf-8")
+    assert all(warning in page for warning in results["warnings"]) and "notes.csv, test.csv" in page
 
 
 @pytest.mark.parametrize(

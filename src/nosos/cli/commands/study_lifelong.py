@@ -6,9 +6,10 @@ from typing import Annotated
 from typer import Option
 
 from nosos.cli import options
-from nosos.cli.messages import say_left_out
+from nosos.cli.messages import say_each
 from nosos.cli.output import print_json, print_table, say
 from nosos.cli.study_notes import Folder, read_study
+from nosos.notes.omissions import rows_left_out
 
 
 @options.reads_notes
@@ -42,29 +43,33 @@ def study_lifelong(
 ) -> None:
     """Teach each method stage by stage, and compare how much it learns and forgets."""
     from nosos.reports.lifelong import scores_table, write_lifelong_study
+    from nosos.reports.page import described_data
     from nosos.studies.lifelong import EXPERIMENTS, MEMORY_SIZES, METHODS, LifelongStudy
     from nosos.studies.runner import write_json
     from nosos.studies.stages import ordered_tasks, random_tasks, train_test_split
 
     spellings: dict[str, str] = {}
-    train, tested, _ = read_study(file, test, output / "lifelong", spellings, reading, by)
+    train, tested, warnings = read_study(file, test, output / "lifelong", spellings, reading, by)
     if tested is None:
         train, tested = train_test_split(train)
     splits = [
         ordered_tasks(train, tested, stages) if by else random_tasks(train, tested, stages, seed)
         for seed in range(seeds)
     ]
-    say_left_out(
-        {"a test note of no stage": len(tested.groups) - sum(len(stage.test.texts) for stage in splits[0])}
+    tasks = splits[0]
+    unused = rows_left_out(
+        {"a test note of no stage": len(tested.groups) - sum(len(task.test) for task in tasks)}
     )
+    say_each(unused)
     rules = options.assigned(None, sections=sections, lexicon=lexicon, tagger=tagger)
     parts = (
         part or [name for name, given in (("methods", method), ("memory", memory)) if given] or EXPERIMENTS
     )
     study = LifelongStudy(splits, output, options.assigned(assignments), rules, spellings)
-    results = study.run(parts, method or METHODS, memory or MEMORY_SIZES)
+    results = study.run(parts, method or METHODS, memory or MEMORY_SIZES) | {"warnings": warnings + unused}
+    data = described_data(filter(None, [file, test]), sum(len(task.train) + len(task.test) for task in tasks))
     write_json(output / "lifelong.json", results)
-    write_lifelong_study(output / "lifelong.html", results)
+    write_lifelong_study(output / "lifelong.html", results, data)
     if json:
         print_json(results)
     elif scored := results["methods"] | results["ablations"]:
