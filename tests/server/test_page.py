@@ -1,15 +1,13 @@
 """The page, driven in headless Chromium. Any script error, alert or outside request fails a test."""
 
 import json
-import os
 import re
-import shutil
 from collections import Counter
 from copy import copy
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import nosos
 from nosos.analysis.profile import profile
@@ -18,20 +16,8 @@ from nosos.model.inference.abstention import REASONS
 from nosos.notes import Records
 from nosos.server.app import PAGE
 
-QUIET = "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync"  # noqa: E501
 MARKUP = "<script>alert(1)</script>"
 expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-    if not path:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Browser tests need chromium on PATH.")
-    with sync_playwright() as playwright:
-        launched = playwright.chromium.launch(executable_path=path, args=QUIET.split())
-        yield launched
-        launched.close()
 
 
 @pytest.fixture
