@@ -14,13 +14,23 @@ import tempfile
 from itertools import pairwise
 
 TOKEN = re.compile(r"[\u3400-\u9fff]|[^\W\d_\u3400-\u9fff]+|\d+")
+LABEL = "__label__"
 
 
 def features(text):
     """Tokens, neighbouring pairs, and each word's first 4 and 6 letters, as nosos has."""
     tokens = TOKEN.findall(text.lower())
-    stems = [f"{token[:size]}*" for size in (4, 6) for token in tokens if len(token) >= size]
-    return [*tokens, *map(" ".join, pairwise(tokens)), *stems]
+    return [*tokens, *map(" ".join, pairwise(tokens)), *stems_of(tokens)]
+
+
+def stems_of(tokens):
+    return [f"{token[:size]}*" for size in (4, 6) for token in tokens if len(token) >= size]
+
+
+def tf_idf():
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    return TfidfVectorizer(analyzer=features, sublinear_tf=True, min_df=2)
 
 
 class Nosos:
@@ -42,14 +52,12 @@ class Nosos:
 class Svm:
     """TF-IDF and LinearSVC."""
 
-    def __init__(self):
-        from sklearn.feature_extraction.text import TfidfVectorizer
+    def __init__(self, c=0.5, balanced=False):
         from sklearn.pipeline import make_pipeline
         from sklearn.svm import LinearSVC
 
-        self.model = make_pipeline(
-            TfidfVectorizer(analyzer=features, sublinear_tf=True, min_df=2), LinearSVC(C=0.5)
-        )
+        svm = LinearSVC(C=c, class_weight="balanced" if balanced else None, random_state=0)
+        self.model = make_pipeline(tf_idf(), svm)
 
     def learn(self, texts, labels):
         self.model.fit(texts, labels)
@@ -69,26 +77,33 @@ class Svm:
 
 
 class FastText:
-    """With word pairs, on all cores. Small sets need more epochs than the 5 that suit large ones."""
+    """On all cores. The defaults suit 200,000 notes, and `settings` are those of `train_supervised`."""
 
-    def __init__(self):
+    def __init__(self, stems=False, **settings):
         import fasttext
 
-        self.fasttext = fasttext
+        self.fasttext, self.stems = fasttext, stems
+        self.settings = {"epoch": 5, "lr": 1.0, "wordNgrams": 2} | settings
 
     def learn(self, texts, labels):
+        self.train(texts, ([label.replace(" ", "~")] for label in labels))
+
+    def train(self, texts, diagnoses):
+        """Each note has a list of labels, which hold no spaces."""
         with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
-            for text, label in zip(texts, labels, strict=True):
-                file.write(f"__label__{label.replace(' ', '~')} {self._words(text)}\n")
+            for text, labels in zip(texts, diagnoses, strict=True):
+                file.write(f"{' '.join(f'{LABEL}{label}' for label in labels)} {self._words(text)}\n")
             file.flush()
-            epochs = 5 if len(texts) >= 100_000 else 25
             self.model = self.fasttext.train_supervised(
-                file.name, epoch=epochs, lr=1.0, wordNgrams=2, thread=os.cpu_count(), verbose=0
+                file.name, thread=os.cpu_count(), verbose=0, **self.settings
             )
 
+    def predict(self, texts, top):
+        return self.model.predict([self._words(text) for text in texts], k=top)
+
     def diagnose(self, texts):
-        ranked, _ = self.model.predict([self._words(text) for text in texts], k=3)
-        return [[label.removeprefix("__label__").replace("~", " ") for label in labels] for labels in ranked]
+        ranked, _ = self.predict(texts, 3)
+        return [[label.removeprefix(LABEL).replace("~", " ") for label in labels] for labels in ranked]
 
     def save(self, path):
         self.model.save_model(path)
@@ -97,10 +112,11 @@ class FastText:
         self.model = self.fasttext.load_model(path)
 
     def _words(self, text):
-        return " ".join(TOKEN.findall(text.lower()))
+        tokens = TOKEN.findall(text.lower())
+        return " ".join(tokens + stems_of(tokens) if self.stems else tokens)
 
 
-CONTENDERS = {"nosos": Nosos, "scikit-learn": Svm, "fastText": FastText}
+CONTENDERS = {"nosos": Nosos, "SVM": Svm, "fastText": FastText}
 
 
 def main(name, action, model, *given):

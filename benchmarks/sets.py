@@ -2,14 +2,18 @@
 
 import csv
 import random
-import re
 from collections import Counter, defaultdict
-from itertools import product
+from itertools import accumulate, pairwise, product
 from pathlib import Path
 
+import numpy as np
+from peers import TOKEN
+
 import nosos
+from nosos.codes import open_codes
 
 SETS = ("haodf40", "neiss", "rumedtop3", "mentaldx", "tcga", "ohsumed")
+MISSPELT = 0.05  # of the tokens in a made note
 
 
 def read(data: Path, name: str, part: str = "train") -> tuple[list[str], list[str]]:
@@ -18,12 +22,12 @@ def read(data: Path, name: str, part: str = "train") -> tuple[list[str], list[st
 
 
 def write(path, parts):
-    """A CSV file of these parts, each a pair of texts and labels."""
+    """A CSV file of these parts, each a pair of texts and labels. A note may have a list of labels."""
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(["id", "text", "label"])
-        for part in parts:
-            writer.writerows(zip(range(len(part[0])), *part, strict=True))
+        for number, (text, label) in enumerate(row for part in parts for row in zip(*part, strict=True)):
+            writer.writerow([number, text, label if isinstance(label, str) else "|".join(label)])
     return path
 
 
@@ -41,26 +45,62 @@ def stages(texts, labels, count):
         )
 
 
-def recombined(texts, labels, count, seed=0):
-    """New notes: each takes a real note's disease and number of clauses, and draws that disease's clauses."""
-    rng, clauses, shapes = random.Random(seed), defaultdict(list), []
-    for text, label in zip(texts, labels, strict=True):
-        own = re.findall(r"[^，。！？；]+[，。！？；]?", text)
-        clauses[label] += own
-        shapes.append((label, len(own)))
-    drawn = rng.choices(shapes, k=count)
-    return ["".join(rng.choices(clauses[label], k=size)) for label, size in drawn], [
-        label for label, _ in drawn
-    ]
+def spliced(texts, labels, count, diseases=None, seed=0):
+    """New notes, each half of one real note and half of another, and `misspelt`.
 
-
-def spliced(texts, labels, count, diseases, seed=0):
-    """New notes, each half of one real note and half of another. Past the real diseases, a pair is one."""
+    Without `diseases`, they have the real ones in their real shares. Past the real ones, a pair is one.
+    """
     rng, notes = random.Random(seed), defaultdict(list)
     for text, label in zip(texts, labels, strict=True):
         notes[label].append(text)
-    real = [label for label, _ in Counter(labels).most_common()]
-    pairs = sorted(product(real, repeat=2), key=lambda pair: pair[0] != pair[1])[:diseases]
+    if diseases:
+        real = [label for label, _ in Counter(labels).most_common()]
+        pairs = sorted(product(real, repeat=2), key=lambda pair: pair[0] != pair[1])[:diseases]
+    else:
+        pairs = [(label, label) for label in labels]
     drawn = rng.choices(pairs, k=count)
     halves = ((rng.choice(notes[first]), rng.choice(notes[second])) for first, second in drawn)
-    return [a[: len(a) // 2] + b[len(b) // 2 :] for a, b in halves], [" + ".join(pair) for pair in drawn]
+    made = misspelt([a[: len(a) // 2] + b[len(b) // 2 :] for a, b in halves], seed)
+    return made, [first if first == second else f"{first} + {second}" for first, second in drawn]
+
+
+def misspelt(texts, seed):
+    """With some letters replaced by others, so that new words and pairs keep coming, as in real notes.
+
+    Copies alone have a fixed vocabulary, which flatters a learner that counts features.
+    """
+    rng, sample = np.random.default_rng(seed), "".join(texts[:1_000])
+    letters = Counter(filter(str.isalpha, sample))
+    points, weights = np.array([*map(ord, letters)]), np.sqrt([*letters.values()])
+    rate = MISSPELT * len(TOKEN.findall(sample)) / letters.total()
+    whole = np.frombuffer(bytearray("".join(texts), "utf-32-le"), "<u4")
+    places = rng.integers(len(whole), size=int(rate * len(whole)))
+    places = places[np.isin(whole[places], points)]
+    whole[places] = rng.choice(points, len(places), p=weights / weights.sum())
+    joined, ends = whole.tobytes().decode("utf-32-le"), accumulate(map(len, texts), initial=0)
+    return [joined[start:end] for start, end in pairwise(ends)]
+
+
+def in_parts(source, count, diseases=None):
+    """`spliced` notes for `write`, made a part at a time to bound memory."""
+    return (spliced(*source, 10_000, diseases, seed) for seed in range(count // 10_000))
+
+
+def coded(count, codes, seed=0):
+    """Records with 10 of so many ICD-10-CM codes, whose frequencies fall as 1 / rank.
+
+    A record's text has a sentence for each code: its title less a third of its words, and `misspelt`.
+    """
+    rng, table = random.Random(seed), open_codes("icd10cm")
+    entries = random.Random(0).sample([entry for entry in table if len(entry.code) in (5, 6)], codes)
+    weights, texts, labels = [*accumulate(1 / rank for rank in range(1, codes + 1))], [], []
+    for _ in range(count):
+        own = {}
+        while len(own) < 10:
+            own |= {
+                entry.code: entry.name for entry in rng.choices(entries, cum_weights=weights, k=10 - len(own))
+            }
+        sentences = (" ".join(word for word in name.split() if rng.random() > 1 / 3) for name in own.values())
+        texts.append(". ".join(sentences))
+        labels.append([*own])
+    return misspelt(texts, seed), labels
