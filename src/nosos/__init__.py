@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from nosos.analysis.profile import profile
     from nosos.analysis.validate import validate, worklist
     from nosos.analysis.watch import learn_cluster, watch
-    from nosos.entities.reader import find_entities
+    from nosos.entities.search import find_entities
     from nosos.model import Model, editing, load, merge
     from nosos.notes import open_notes, read_notes
     from nosos.runtime.errors import NososError
@@ -36,7 +36,7 @@ _HOMES = {
     "NososError": "runtime.errors",
     "editing": "model",
     "evaluate": "analysis.evaluate",
-    "find_entities": "entities.reader",
+    "find_entities": "entities.search",
     "learn_cluster": "analysis.watch",
     "load": "model",
     "merge": "model",

@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+from nosos.notes.tables import read_table
+
 NOTES = [("17", "No fever"), ("=1+1", ""), ("19", "[red] 右下腹隐痛")]
 
 
@@ -89,3 +91,25 @@ def test_the_lexicon_needs_no_pytorch():
     script = "import sys, nosos.cli; sys.modules['torch'] = None; sys.exit(nosos.cli.run(sys.argv[1:]))"
     done = subprocess.run([sys.executable, "-c", script, "entities", "--note", "rash"], capture_output=True)
     assert json.loads(done.stdout)["entities"][0]["text"] == "rash"
+
+
+def test_with_a_model_it_leaves_out_what_the_model_does(cli, table):
+    cli(
+        "learn",
+        "ward.nosos",
+        table("notes.csv", [("wheeze", "asthma"), ("hot toe", "gout")], ("text", "label")),
+    )
+    note = "Chief complaint: wheeze\nFinal diagnosis: asthma"
+    (answer,) = lines(cli("diagnose", "ward.nosos", "--note", note))
+    (found,) = lines(cli("entities", "--model", "ward.nosos", "--note", note))
+    assert found["left_out"] == answer["left_out"] != []
+    assert [entity["text"] for entity in found["entities"]] == ["wheeze"]
+
+
+def test_a_workbook_has_the_rows_of_the_csv(cli, table, tmp_path):
+    cli("entities", table("notes.csv", NOTES, ("id", "text")), "-o", "found.xlsx")
+    assert [row[1] for row in read_table(tmp_path / "found.xlsx", ["id"]).rows()] == [
+        "fever",
+        "",
+        "右下腹隐痛",
+    ]

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nosos.entities.reader import find_entities
+from nosos.entities.search import find_entities
 
 
 def found(text):

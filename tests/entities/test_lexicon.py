@@ -4,7 +4,8 @@ import pytest
 import xlsxwriter
 
 from nosos.entities.lexicon import Lexicon, built_in_with
-from nosos.entities.reader import Reader, find_entities
+from nosos.entities.reader import Reader
+from nosos.entities.search import find_entities
 from nosos.runtime.errors import NososError
 from nosos.text.characters import fold
 

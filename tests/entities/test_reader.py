@@ -6,7 +6,8 @@ import pytest
 
 from nosos.entities import lexicon
 from nosos.entities.entity import NEGATED, PRESENT, Entity, Part, Span
-from nosos.entities.reader import Reader, find_entities
+from nosos.entities.reader import Reader
+from nosos.entities.search import find_entities
 from nosos.runtime.arrays import State
 from nosos.runtime.errors import NososError
 from nosos.text.tokens import tokenize

@@ -30,6 +30,7 @@ class Lexicon:
     own: dict[str, str]  # types by term
     vital_signs: list[str] = field(default_factory=list)  # the tests that make one entity with their value
     longest_wins: bool = False  # of terms that overlap; otherwise the one that starts first
+    narrative: list[str] = field(default_factory=list)  # words that are never evidence
 
     def entries(self) -> list[Entry]:
         """Of terms that are spelled alike the last wins, so helping words come first and the user's last."""
@@ -54,7 +55,8 @@ def built_in_with(own: dict[str, str]) -> bytes:
     vital_signs = terms.get("vital_sign", [])
     built_in = {type_: listed for type_, listed in terms.items() if type_ != "vital_sign"}
     built_in["test"] = built_in.get("test", []) + vital_signs
-    return Lexicon(built_in, guarded, own, vital_signs, longest_wins=True).to_bytes()
+    narrative = _read_list(_LISTS / "narrative.txt")
+    return Lexicon(built_in, guarded, own, vital_signs, longest_wins=True, narrative=narrative).to_bytes()
 
 
 @cache
@@ -62,8 +64,13 @@ def _read_lists() -> tuple[dict[str, list[str]], list[str]]:
     terms: dict[str, list[str]] = {}
     guarded = []
     for path in sorted(_LISTS.glob("*/*.txt")):
-        lines = [line for line in path.read_text("utf-8").splitlines() if line and not line.startswith("#")]
-        listed = ", ".join(lines).split(", ")
+        listed = _read_list(path)
         terms.setdefault(path.stem, []).extend(term.removeprefix("?") for term in listed)
         guarded += [term[1:] for term in listed if term.startswith("?")]
     return terms, guarded
+
+
+@cache
+def _read_list(path: Path) -> list[str]:
+    lines = [line for line in path.read_text("utf-8").splitlines() if line and not line.startswith("#")]
+    return ", ".join(lines).split(", ")

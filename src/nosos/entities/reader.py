@@ -2,12 +2,12 @@
 
 import json
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from itertools import islice
 from os import PathLike
 from pathlib import Path
-from typing import Self, TypeAlias, overload
+from typing import Self, TypeAlias
 
 import numpy as np
 import xxhash
@@ -19,7 +19,6 @@ from nosos.entities.findings import Finding, FindingNames
 from nosos.entities.lexicon import HELPING_TYPES, Lexicon, built_in_with
 from nosos.entities.own_terms import read_terms
 from nosos.entities.tagger_folder import TaggerFolder
-from nosos.notes.values import as_texts
 from nosos.runtime.arrays import Array, State
 from nosos.runtime.errors import NososError
 from nosos.runtime.limits import check_note_lengths
@@ -79,6 +78,11 @@ class Reader:
     @cached_property
     def vital_signs(self) -> frozenset[str]:
         return frozenset(self._lexicon.vital_signs)
+
+    @cached_property
+    def narrative_words(self) -> frozenset[str]:
+        """Words such as "patient" and "reports", which are no evidence of anything."""
+        return frozenset(self._lexicon.narrative)
 
     @cached_property
     def digest(self) -> str:
@@ -146,21 +150,6 @@ class Reader:
             ]
             for text, own in zip(texts, spans, strict=True)
         ]
-
-
-@overload
-def find_entities(notes: str, lexicon: Location = None, tagger: Location = None) -> list[Entity]: ...  # type: ignore[overload-overlap]
-@overload
-def find_entities(
-    notes: Iterable[str], lexicon: Location = None, tagger: Location = None
-) -> list[list[Entity]]: ...
-def find_entities(
-    notes: str | Iterable[str], lexicon: Location = None, tagger: Location = None
-) -> list[Entity] | list[list[Entity]]:
-    """The entities of one note, or of each of many."""
-    texts = as_texts([notes] if isinstance(notes, str) else notes)
-    entities = Reader(lexicon, tagger).entities(texts)
-    return entities[0] if isinstance(notes, str) else entities
 
 
 @lru_cache(4)

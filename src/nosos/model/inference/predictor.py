@@ -16,7 +16,7 @@ from nosos.methods.protocol import Clue, Coder, Method
 from nosos.model.inference.abstention import REASONS, Abstention
 from nosos.model.inference.assessment import Assessment, Listing
 from nosos.model.inference.conformal import Calibration, Scores
-from nosos.model.inference.evidence import Phrasing
+from nosos.model.inference.evidence import phrasing_of
 from nosos.model.inference.names import Names
 from nosos.model.inference.results import Diagnosis, Evidence, FieldEvidence, Finding, LeftOut, Result
 from nosos.model.inference.tabular import Layout
@@ -151,7 +151,8 @@ class Predictor:
         for row in np.flatnonzero(assessment.answered).tolist():
             record = assessment.read[row : row + 1]
             note, diagnoses = assessment.records.texts[row], results[row].diagnoses
-            phrasing, explanations = Phrasing(note, entities[row]), self.learner.explain(record, columns[row])
+            phrasing = phrasing_of(record.texts[0], entities[row], self.reader, self.sections)
+            explanations = self.learner.explain(record, columns[row])
             if unexplained:
                 count = max(1, sum(bool(diagnosis.selected) for diagnosis in diagnoses))
                 found = self.abstention.unexplained(
