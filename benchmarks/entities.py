@@ -17,7 +17,7 @@ from nosos.entities.tagger import read_annotations
 
 Place = tuple[int, int]
 TYPES = {
-    "cmedqaner": {"symptom": "symptom", "body_part": "body"},
+    "cmedqaner": {"symptom": "symptom", "body_part": "body", "test": "test", "treatment": "treatment"},
     "maccrobat": {"symptom": "Sign_symptom", "body_part": "Biological_structure"},
 }
 ROUNDS = 3

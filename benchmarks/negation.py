@@ -1,11 +1,12 @@
 """Score assertion against gold spans: python benchmarks/negation.py DATA
 
-DATA holds negex/sentences.csv and maccrobat/{train,test}/. The rules were revised after reading their errors
-on the NegEx sentences and MACCROBAT's training reports, so only MACCROBAT's test reports are held out.
+DATA holds negex/sentences.csv, maccrobat/{train,test}/ and cmdd/statements.csv. The rules were revised after
+reading their errors on the NegEx sentences, MACCROBAT's training reports and half of CMDD.
 """
 
 import argparse
 import csv
+import hashlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -53,13 +54,21 @@ def maccrobat(folder: Path) -> Iterator[Example]:
                 yield Example(text, int(marks[span][1]), int(marks[span][-1]), gold)
 
 
+def cmdd(path: Path, held_out: bool) -> Iterator[Example]:
+    """A mention may take in its cue, as 不咳 does, so it is judged by its last character."""
+    with path.open(encoding="utf-8", newline="") as file:
+        for row in csv.DictReader(file):
+            if hashlib.sha256(row["text"].encode()).digest()[-1] % 2 == held_out:
+                yield Example(row["text"], int(row["end"]) - 1, int(row["end"]), row["status"])
+
+
 def predict(examples: list[Example]) -> list[str]:
-    texts = list(dict.fromkeys(example.text for example in examples))
-    tokens = tokenize(texts)
+    rows = {text: row for row, text in enumerate(dict.fromkeys(example.text for example in examples))}
+    tokens = tokenize(list(rows))
     scopes = Cues().scopes(tokens)
     predicted = []
     for text, start, end, _ in examples:
-        low, high = tokens.bounds[texts.index(text) :][:2]
+        low, high = tokens.bounds[rows[text] :][:2]
         first = low + np.searchsorted(tokens.ends[low:high], [start], "right")
         stop = low + np.searchsorted(tokens.starts[low:high], [end])
         predicted.append(ASSERTIONS[scopes.of(tokens, first, stop).assertions[0]])
@@ -87,6 +96,8 @@ def main() -> None:
     report("negex", list(negex(data / "negex" / "sentences.csv")))
     for split in ("train", "test"):
         report(f"maccrobat {split}", list(maccrobat(data / "maccrobat" / split)))
+    for name, held_out in (("cmdd revised on", False), ("cmdd held out", True)):
+        report(name, list(cmdd(data / "cmdd" / "statements.csv", held_out)))
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ import pytest
 
 from nosos.entities.assertion import Cues, roles, scopes
 from nosos.entities.entity import ASSERTIONS, PRESENT
+from nosos.entities.reader import Reader
 from nosos.runtime import compiled
 from nosos.runtime.arrays import State
 from nosos.text.characters import LINE_BREAK
@@ -252,6 +253,18 @@ def test_marked_sentence(marked):
         assert (start == end == -1) == (mark[1] == "present")
         if mark[2]:
             assert text[start:end] == mark[2].replace("_", " ")
+
+
+def test_the_lexicons_entities_read_as_their_marks():
+    checked = 0
+    for marked, entities in zip(SHORTHAND, Reader().entities([*map(plain, SHORTHAND)]), strict=True):
+        for mark in MARK.finditer(marked):
+            start = len(plain(marked[: mark.start()]))
+            for entity in entities:
+                if entity.start < start + len(mark[3]) and start < entity.end:
+                    assert entity.assertion == mark[1], marked
+                    checked += 1
+    assert checked > len(SHORTHAND)
 
 
 @pytest.mark.parametrize(

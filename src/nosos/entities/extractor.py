@@ -33,7 +33,7 @@ class _Items(NamedTuple):
 
 class Extractor:
     def __init__(self, lexicon: Lexicon) -> None:
-        self._matcher = Matcher(lexicon)
+        self._matcher, self._dashes_part = Matcher(lexicon), lexicon.dashes_part
 
     def spans(self, texts: Sequence[str], tokens: Tokens) -> list[list[Span]]:
         """Each note's entities, in order. They do not overlap."""
@@ -47,7 +47,7 @@ class Extractor:
 
     def _items(self, texts: Sequence[str], tokens: Tokens) -> _Items:
         found = self._matcher.find(texts, tokens)
-        letters, terms = _letters(tokens), np.full(len(tokens.keys), -1)
+        letters, terms = _letters(tokens, self._dashes_part), np.full(len(tokens.keys), -1)
         letters[found.firsts], terms[found.firsts] = self._matcher.letters[found.phrases], found.phrases
         firsts = np.flatnonzero(outside(found.firsts + 1, found.stops, len(letters) + 1))
         return _Items(
@@ -81,13 +81,15 @@ class Extractor:
                 yield Span(start, end, type_)
 
 
-def _letters(tokens: Tokens) -> Array:
+def _letters(tokens: Tokens, dashes_part: bool) -> Array:
     """The grammar's letter for each token, as if no term were found."""
     letters = np.where(tokens.kinds == NUMBER, ord(DIGITS), ord(OTHER_TOKEN)).astype(np.uint8)
     touches_next = np.append(tokens.ends[:-1] == tokens.starts[1:], False)[: len(letters)]
     for mark, letter in MARKS.items():
         # With a space after it, a stop, a comma or a dash parts two things rather than joining them.
         letters[(tokens.keys == ord(mark)) & (touches_next | (mark not in ".,-"))] = ord(letter)
+    if dashes_part:
+        letters[1:][(tokens.keys[1:] == ord("-")) & ~touches_next[:-1]] = ord(OTHER_TOKEN)
     return letters
 
 

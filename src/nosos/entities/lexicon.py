@@ -30,6 +30,7 @@ class Lexicon:
     own: dict[str, str]  # types by term
     vital_signs: list[str] = field(default_factory=list)  # the tests that make one entity with their value
     longest_wins: bool = False  # of terms that overlap; otherwise the one that starts first
+    dashes_part: bool = False  # a dash after a space is no hyphen, as in "soft -guarding"
     narrative: list[str] = field(default_factory=list)  # words that are never evidence
 
     def entries(self) -> list[Entry]:
@@ -56,7 +57,9 @@ def built_in_with(own: dict[str, str]) -> bytes:
     built_in = {type_: listed for type_, listed in terms.items() if type_ != "vital_sign"}
     built_in["test"] = built_in.get("test", []) + vital_signs
     narrative = _read_list(_LISTS / "narrative.txt")
-    return Lexicon(built_in, guarded, own, vital_signs, longest_wins=True, narrative=narrative).to_bytes()
+    return Lexicon(
+        built_in, guarded, own, vital_signs, longest_wins=True, dashes_part=True, narrative=narrative
+    ).to_bytes()
 
 
 @cache

@@ -141,7 +141,11 @@ class Reader:
         with _preparing:
             finder = self._folder.tagger if self._folder else _extractor(self._saved_lexicon)
         spans = finder.spans(texts, tokens) if isinstance(finder, Extractor) else finder.spans(texts)
-        found = self._cues.scopes(tokens).of(tokens, *_token_ranges(spans, tokens))
+        # The lexicon's durations hold true cues, as 3年前 does.
+        hide_cues = np.array(
+            [self._folder is not None or span.type != "duration" for own in spans for span in own], bool
+        )
+        found = self._cues.scopes(tokens).of(tokens, *_token_ranges(spans, tokens), hide_cues)
         findings = zip(*(column.tolist() for column in found), strict=True)
         return [
             [

@@ -44,7 +44,7 @@ def entities(
     from nosos.entities.table import HEADER, rows
 
     given, chosen = options.one_note(file, note), chosen_format(format, output)
-    reader, kept = rules_for(lexicon, tagger, sections, model and nosos.load(model))
+    reader, kept = rules_for(lexicon, tagger, sections, nosos.load(model) if model else None)
     source = [given] if given else reading.open(str(file), labelled=False)
     found = _reported(search(track(source, "Reading notes", size=len), reader, kept), source)
     table = rows((each.id, each.entities) for each in found)

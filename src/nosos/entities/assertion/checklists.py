@@ -15,17 +15,18 @@ from nosos.entities.assertion.roles import (
     COLON,
     COMMA,
     CUE,
+    DANGLING,
     EITHER,
     END,
     FILLER,
     FIRM_LABEL,
     JOIN,
     LABEL,
-    LAST,
     LIST,
     MARK,
     NOW,
     OPEN,
+    PAUSE,
     PREPOSITION,
     QUERY,
     REPLY,
@@ -45,9 +46,9 @@ from nosos.entities.assertion.roles import (
 from nosos.entities.assertion.signs import TRAILS, among_signs
 from nosos.entities.entity import NEGATED, PRESENT, UNCERTAIN
 from nosos.runtime.compiled import kernel_helper
-from nosos.text.characters import HAN, LINE_BREAK, PUNCTUATION, WORD
+from nosos.text.characters import HAN, LINE_BREAK, NUMBER, PUNCTUATION, WORD
 
-_LONGEST_LABEL = 24  # tokens
+_LONGEST_LABEL, _LONGEST_BARE_LABEL = 24, 6  # tokens
 _LONGEST_ROW = 120
 
 
@@ -94,6 +95,8 @@ def _labelled(note: Note, answer: int, label_stop: int, kind: int, assertion: in
         start, end = _label_start(note, label_stop, role_at(note, label_stop) & QUERY != 0), label_stop
     else:
         start, end = backward(note, answer, answer + 1)
+        if roles[answer] & YES_NO and note.kinds[answer] == WORD and end - start > _LONGEST_BARE_LABEL:
+            start = end
     if start < end:
         for token in range(start, end):
             if assertion_of(roles[token]) == UNCERTAIN:  # the answer settles what 是否 asked
@@ -107,7 +110,10 @@ def _labelled(note: Note, answer: int, label_stop: int, kind: int, assertion: in
 def _is_answer(note: Note, first: int, stop: int, separated: bool) -> bool:
     role, following = note.roles[first], role_at(note, stop)
     leads = role & (BEFORE | LIST)  # as "no" does in "Lungs: no wheeze"
-    if not (separated or role & (YES_NO | AFTER | EITHER | MARK) or assertion_of(role) == PRESENT):
+    needs_no_mark = role & (YES_NO | AFTER | EITHER | MARK) or assertion_of(role) == PRESENT
+    if not separated and (not needs_no_mark or note.kinds[first] == NUMBER or role & DANGLING):
+        return False
+    if not separated and role & YES_NO and note.kinds[first] == WORD and not _stands_alone(note, first, stop):
         return False
     if _ends_value(note, stop) or following & (FIRM_LABEL if leads and not role & AFTER else LABEL):
         return True
@@ -121,12 +127,28 @@ def _is_answer(note: Note, first: int, stop: int, separated: bool) -> bool:
 
 
 @kernel_helper
+def _stands_alone(note: Note, first: int, stop: int) -> bool:
+    """Whether a bare word follows a label, and is not cut short as in "No. 3" and "N.S."."""
+    if kind_at(note, first - 1) not in (WORD, HAN):
+        return role_at(note, first - 1) & CLOSE != 0
+    following = kind_at(note, stop + 1)
+    goes_on = following == NUMBER or (
+        following == WORD and not (gap_before(note, stop + 1) and note.capitals[stop + 1])
+    )
+    return not (goes_on and role_at(note, stop) & (END | PAUSE | ANSWERED) == END)
+
+
+@kernel_helper
 def _is_sign(note: Note, first: int, stop: int) -> bool:
     """Whether a plus or a dash after a word is its result."""
     before, following = role_at(note, first - 1), role_at(note, stop)
     if before & MARK or not (following & SIGNED_LABEL or (_ends_value(note, stop) and not following & OPEN)):
         return False
-    if assertion_of(note.roles[first]) != NEGATED or following & COMMA or kind_at(note, first - 1) == HAN:
+    if assertion_of(note.roles[first]) != NEGATED:
+        return True
+    if not note.roles[first] & SEPARATOR:  # ° only ever leads
+        return False
+    if following & COMMA or kind_at(note, first - 1) == HAN:
         return True
     return (before & SEPARATOR != 0 and gap_before(note, first) > 0) or among_signs(note, first, stop, TRAILS)
 
@@ -136,6 +158,8 @@ def _ends_value(note: Note, stop: int) -> bool:
     while role_at(note, stop) & FILLER and note.kinds[stop] == PUNCTUATION and not gap_before(note, stop):
         stop += 1  # a closing quotation mark
     role, kind = role_at(note, stop), kind_at(note, stop)
+    if kind == NUMBER:  # the number of the next question
+        return gap_before(note, stop) > 0 and role_at(note, stop + 1) & (END | CLOSE) != 0
     if kind != PUNCTUATION or role & COLON:
         return kind == LINE_BREAK
     spaced = gap_before(note, stop) > 0 and gap_before(note, stop + 1) > 0
@@ -153,7 +177,8 @@ def _label_stop(note: Note, answer: int) -> int:
             kinds[token - 1] == PUNCTUATION and role & END and before & SEPARATOR and not before & QUERY
         )
         below = kinds[token - 1] == LINE_BREAK and before & (COLON | QUERY)
-        if role & SEPARATOR or last_dot or below:
+        cell = role & (COMMA | PAUSE) and token == answer and is_hyphen(note, token - 1)  # "rash,no"
+        if role & SEPARATOR or last_dot or below or (cell and _ends_value(note, answer + 1)):
             token -= 1
         elif role & SPEAKER and roles[token] & COLON:
             question = token - 1
@@ -180,9 +205,10 @@ def _label_start(note: Note, stop: int, question: bool) -> int:
         if token + 1 < stop and not question:
             answers = role & REPLY and not is_hyphen(note, token)
             lower_case = kinds[token] == WORD and not note.capitals[token] and not role & (PREPOSITION | JOIN)
+            lower_case = lower_case and gap_before(note, token) > 0  # not the s of Murphy's Sign
             if answers or _is_parted(note, token + 1) or (lower_case and _is_capitalised(note, token + 1)):
                 return token + 1
-        listed = listed or role & LAST != 0
+        listed = listed or (role & JOIN != 0 and kinds[token] != PUNCTUATION)
     return max(note.low, stop - _LONGEST_LABEL)
 
 

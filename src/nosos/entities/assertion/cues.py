@@ -37,10 +37,11 @@ class Scopes(NamedTuple):
     firsts: Array
     stops: Array
 
-    def of(self, tokens: Tokens, firsts: Array, stops: Array) -> Findings:
+    def of(self, tokens: Tokens, firsts: Array, stops: Array, hide_cues: Array | None = None) -> Findings:
         """The assertion of entities, given in order as ranges of tokens.
 
         A cue that is only part of an entity, as in 四肢无力, is no cue, for that entity or for any other.
+        `hide_cues` says which entities do this, if not all.
         """
         assertions = np.zeros(len(firsts), np.int8)
         cue_starts, cue_ends = np.full((2, len(firsts)), -1)
@@ -50,6 +51,8 @@ class Scopes(NamedTuple):
             first, stop = self.firsts[cues], self.stops[cues]
             owner = np.searchsorted(firsts, first, "right") - 1
             inside = (owner >= 0) & (stop <= stops[owner]) & (stop - first < stops[owner] - firsts[owner])
+            if hide_cues is not None:
+                inside &= hide_cues[owner]
             rows = rows[~inside]
             assertions[rows] = self.assertions[edges[rows]]
             cue_starts[rows], cue_ends[rows] = tokens.starts[first[~inside]], tokens.ends[stop[~inside] - 1]

@@ -13,6 +13,7 @@ from nosos.entities.assertion.roles import (
     END,
     FIELD,
     HEADING,
+    LINK,
     LIST,
     LONGEST_SECTION,
     NOW,
@@ -36,6 +37,13 @@ from nosos.text.characters import HAN, LINE_BREAK, NUMBER, PUNCTUATION
 @kernel_helper
 def is_heading(note: Note, first: int, stop: int) -> bool:
     starts_line = kind_at(note, first - 1) >= PUNCTUATION
+    if (
+        starts_line
+        and role_at(note, stop) & LINK
+        and note.roles[stop] & SEPARATOR
+        and not is_hyphen(note, stop)
+    ):
+        return True
     return stop < note.high and bool(
         note.roles[stop] & COLON or (starts_line and note.kinds[stop] == LINE_BREAK)
     )
@@ -75,11 +83,12 @@ def is_field(note: Note, first: int, stop: int) -> bool:
     before, following = kind_at(note, first - 1), role_at(note, stop)
     if kind_at(note, stop) == LINE_BREAK:
         return before == LINE_BREAK and stop < note.high
-    opens = before != note.kinds[first] or note.capitals[first] or before == HAN or note.roles[first] & LIST
-    parted = following & COLON or (
-        following & SEPARATOR and not following & END and not is_hyphen(note, stop)
+    opens = (
+        before != note.kinds[first] or note.capitals[first] or stop - first > 1 or note.roles[first] & LIST
     )
-    return bool(opens and parted)
+    dashed = following & SEPARATOR and not following & END and not is_hyphen(note, stop)
+    short = before != HAN and note.ends[stop - 1] - note.starts[first] <= 3 and not note.roles[first] & LIST
+    return bool(opens and (following & COLON or (dashed and not short)))  # "All - " is too common
 
 
 @kernel_helper
@@ -98,15 +107,15 @@ def field_stop(note: Note, start: int) -> int:
         denies = role & (BEFORE | LIST) and assertion_of(role) == NEGATED
         if (role & (NOW | SECTION | FIELD) and token == statement) or (denies and not filled):
             return token
-        if role & COLON and depth <= 0:
+        listed = below and (statement == first or kinds[statement] == PUNCTUATION)  # "- penicillin: rash"
+        if role & COLON and depth <= 0 and not listed:
             return max(statement, token - (SHORT_ITEM if kinds[token - 1] == HAN else 1))
         if kind == LINE_BREAK:
             if not (_goes_down(note, token + 1, first) if below else is_wrapped(note, token)):
                 return token
-        elif (
-            role & END and not role & PAUSE and not (kinds[token - 1] == NUMBER and _is_numbered(note, first))
-        ):
-            return token
+        elif role & END and not role & PAUSE and not (below and kinds[token - 1] == LINE_BREAK):  # a bullet
+            if not (kinds[token - 1] == NUMBER and _is_numbered(note, first)):
+                return token
         if kind == LINE_BREAK or role & (COMMA | END):
             statement = token + 1
         filled = filled or kind < PUNCTUATION
@@ -120,8 +129,6 @@ def _is_numbered(note: Note, line: int) -> bool:
 
 @kernel_helper
 def _goes_down(note: Note, line: int, first_line: int) -> bool:
-    if _is_numbered(note, first_line):
-        return _is_numbered(note, line)
     return is_item(note, line, first_line) or (_has_aside(note, first_line) and _has_aside(note, line))
 
 

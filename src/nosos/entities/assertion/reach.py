@@ -32,11 +32,13 @@ from nosos.entities.assertion.roles import (
     ONSET,
     OPEN,
     OWN_ITEM,
+    PAUSE,
     PREPOSITION,
     REPLY,
     SHORT_ITEM,
     SIGN,
     SUBJECT,
+    TAG,
     TURN,
     WIDENING,
     Note,
@@ -46,7 +48,7 @@ from nosos.entities.assertion.roles import (
 )
 from nosos.entities.entity import FAMILY, HISTORICAL, HYPOTHETICAL, NEGATED, UNCERTAIN
 from nosos.runtime.compiled import kernel_helper
-from nosos.text.characters import HAN, LINE_BREAK, PUNCTUATION, WORD
+from nosos.text.characters import HAN, LINE_BREAK, NUMBER, PUNCTUATION, WORD
 
 ITEM_WORDS, ITEM_CHARACTERS = 14, 6
 LIST_WORDS, LIST_CHARACTERS = 28, 14  # an item after a cue that opens lists
@@ -69,12 +71,17 @@ def forward(note: Note, start: int, cue: int, assertion: int) -> int:
     below = start < high and roles[start - 1] & COLON != 0 and kinds[start] == LINE_BREAK
     for token in range(start, last):
         role, kind = roles[token], kinds[token]
-        if below and kind == PUNCTUATION and kinds[token - 1] == LINE_BREAK and not role & SIGN:  # a bullet
+        if below and _is_bullet(note, token):
             continue
         if not begun and role & (CLAUSE | AUXILIARY | LIMIT):  # "nor did he have"
             continue
+        if not begun and role & DANGLING and role & TURN and assertion == UNCERTAIN:  # "possibly due to"
+            continue
         if role & FILLER:
             length = 0
+            continue
+        if role & PAUSE and begun and roles[start - 1] & COLON and _list_goes_on(note, token, cue, stoppers):
+            length = 0  # "denies: fever; rash"
             continue
         depth += int(role & OPEN != 0) - int(role & CLOSE != 0)
         if role & stoppers or depth < 0 or (begun and role & FIRM_LABEL):
@@ -107,11 +114,26 @@ def forward(note: Note, start: int, cue: int, assertion: int) -> int:
 
 
 @kernel_helper
+def _is_bullet(note: Note, token: int) -> bool:
+    """A mark that opens a line, or a line's number and the mark after it."""
+    kind, before = note.kinds[token], note.kinds[token - 1]
+    if before == LINE_BREAK:
+        return bool(
+            not note.roles[token] & SIGN if kind == PUNCTUATION else kind == NUMBER and note.reads_layout
+        )
+    return bool(
+        note.reads_layout and kind == PUNCTUATION and before == NUMBER and note.kinds[token - 2] == LINE_BREAK
+    )
+
+
+@kernel_helper
 def is_item(note: Note, line: int, first_line: int) -> bool:
     """Whether a line goes on with a list: like the first, it has a bullet or is a bare finding."""
     roles, kinds, high = note.roles, note.kinds, note.high
     if line == high or kinds[first_line] == PUNCTUATION:
         return bool(line < high and kinds[line] == PUNCTUATION)
+    if note.reads_layout and kinds[first_line] == NUMBER:
+        return bool(kinds[line] == NUMBER)
     for start in (first_line, line):
         token = start
         while token < high and kinds[token] != LINE_BREAK:
@@ -176,19 +198,20 @@ def backward(note: Note, cue: int, cue_stop: int) -> tuple[int, int]:
     stop = cue
     if cue > low and kinds[cue - 1] == PUNCTUATION:
         alone = kinds[cue] == WORD and (cue_stop == note.high or roles[cue_stop] & END)  # "Ileus, resolved."
+        alone = alone or roles[cue] & TAG != 0
         stop -= int(roles[cue - 1] & (LINK | OPEN | (COMMA if alone else 0)) != 0)
     while stop > max(low, cue - SHORT_ITEM) and roles[stop - 1] & AUXILIARY:
         stop -= 1
     if stop > low and roles[stop - 1] & (JOIN | LIMIT | PREPOSITION):
         return stop, stop
-    dates = assertion_of(roles[cue]) == HISTORICAL
+    assertion = assertion_of(roles[cue_stop - 1])
     nearest_item, length, listed = -1, 0, False
     for token in range(stop - 1, max(low, stop - LONGEST_SCOPE) - 1, -1):
         role, kind = roles[token], kinds[token]
-        if dates and role & ONSET:  # "developed a cough two years ago" has not ended
+        if assertion == HISTORICAL and role & ONSET:  # "developed a cough two years ago" has not ended
             return stop, stop
         if role & (CLAUSE | AUXILIARY | CUE):  # "has a cough and the swab was negative" is no list
-            return max(nearest_item, token + 1), stop
+            return token + 1 if assertion == HYPOTHETICAL else max(nearest_item, token + 1), stop
         if role & (END | TURN | COLON) or (role & COMMA and not (listed and length <= SHORT_ITEM)):
             return token + 1, stop
         if (role & REPLY and not is_hyphen(note, token)) or (

@@ -16,25 +16,26 @@ ROLES = (
     *("open", "close", "link", "companion", "preposition", "widening", "now", "section", "sign", "ignored"),
     *("reply", "yes_no", "mark", "box", "query", "between", "field", "item", "tag", "previous"),
     *("opener", "confirmer", "adjacent", "deniable", "bridge", "separator", "speaker", "filler"),
-    *("dangling", "subject", "onset", "closer", "pause"),
+    *("dangling", "subject", "onset", "closer", "pause", "radio", "exclusion", "observed"),
 )
 BEFORE, LIST, NEAR, AFTER, EITHER, ANSWER, PREFIX, SUFFIX, RELATIVE, HEADING = (1 << n for n in range(10))
 END, COLON, COMMA, JOIN, LAST, TURN, CLAUSE, AUXILIARY, LIMIT, OWN_ITEM = (1 << n for n in range(10, 20))
 OPEN, CLOSE, LINK, COMPANION, PREPOSITION, WIDENING, NOW, SECTION, SIGN = (1 << n for n in range(20, 29))
 REPLY, YES_NO, MARK, BOX, QUERY, BETWEEN, FIELD, ITEM, TAG, PREVIOUS = (1 << n for n in range(30, 40))
 OPENER, CONFIRMER, ADJACENT, DENIABLE, BRIDGE, SEPARATOR, SPEAKER, FILLER = (1 << n for n in range(40, 48))
-DANGLING, SUBJECT, ONSET, CLOSER, PAUSE = (1 << n for n in range(48, 53))
+DANGLING, SUBJECT, ONSET, CLOSER, PAUSE, RADIO, EXCLUSION, OBSERVED = (1 << n for n in range(48, 56))
 # Given while reading: to an answer or a sign that has been read, and to the first token of an answer's label.
 # A label is firm if its answer can be nothing else, and signed if its answer is a sign such as "+".
-ANSWERED, LABEL, FIRM_LABEL, SIGNED_LABEL = (1 << n for n in range(53, 57))
+ANSWERED, LABEL, FIRM_LABEL, SIGNED_LABEL = (1 << n for n in range(56, 60))
 # The highest bits hold the phrase's assertion.
 ASSERTION_SHIFT = 60
 ASSERTION_BITS = 7 << ASSERTION_SHIFT
 
 CUE = END - 1  # cues wherever they stand
-CUE_IN_PLACE = BETWEEN | FIELD | ITEM | TAG | PREVIOUS | OPENER | ADJACENT  # elsewhere they are plain words
+# Cues only in the right place. Elsewhere they are plain words.
+CUE_IN_PLACE = BETWEEN | FIELD | ITEM | TAG | PREVIOUS | OPENER | ADJACENT | EXCLUSION | OBSERVED
 SHORTHAND = REPLY | MARK | QUERY
-IMPLIED = {"yes_no": REPLY, "mark": REPLY, "box": REPLY | YES_NO | MARK}
+IMPLIED = {"yes_no": REPLY, "mark": REPLY, "box": REPLY | YES_NO | MARK, "radio": REPLY | BOX}
 
 # Lengths are in tokens. An item is one finding of a list.
 SHORT_ITEM = 4

@@ -15,6 +15,7 @@ from nosos.entities.assertion.roles import (
     LIST,
     MARK,
     PAUSE,
+    SEPARATOR,
     TURN,
     Note,
     assertion_of,
@@ -39,7 +40,7 @@ def sign_scope(note: Note, first: int, stop: int) -> tuple[int, int]:
     if kind_at(note, stop) not in (WORD, HAN):
         return stop, stop
     if role & BOX:
-        leads = kind_at(note, first - 1) != NUMBER or gap_before(note, first) > 0  # not the mark in 90°
+        leads = True
     elif assertion == PRESENT:
         leads = facing(note, first, stop) == LEADS
     else:
@@ -82,10 +83,15 @@ def facing(note: Note, first: int, stop: int) -> int:
 def _is_minus(note: Note, first: int, stop: int) -> bool:
     """A dash is a minus where it clings to an item inside a list, or among other signs."""
     before = role_at(note, first - 1)
+    if note.kinds[first] == NUMBER:  # "0 fever"
+        return gap_before(note, stop) > 0 and (
+            before & (END | COMMA | COLON) != 0 or kind_at(note, first - 1) == LINE_BREAK
+        )
     if kind_at(note, first - 1) == NUMBER or facing(note, first, stop) == TRAILS:
         return False
     clings = note.kinds[first] == PUNCTUATION and gap_before(note, stop) == 0
-    if clings and before & (COMMA | PAUSE | COLON | JOIN) and gap_before(note, first):
+    in_list = before & (COMMA | PAUSE | JOIN) or (before & COLON and not note.capitals[stop])
+    if clings and (in_list or not note.roles[first] & SEPARATOR) and gap_before(note, first):
         return True
     return among_signs(note, first, stop, LEADS)
 
@@ -114,7 +120,9 @@ def among_signs(note: Note, first: int, stop: int, side: int) -> bool:
                     elif side == TRAILS:
                         found = plus or role_at(note, end) & COMMA != 0
                     else:  # at the start of a line it may yet be a bullet
-                        found = (plus and (alike or not edge)) or (clings and alike)
+                        found = (plus and (alike or not edge)) or (
+                            clings and alike and kinds[first] == PUNCTUATION
+                        )
                     if found:
                         return True
             elif kinds[token] == LINE_BREAK or (role & (END | COLON) and not role & (PAUSE | ANSWERED)):

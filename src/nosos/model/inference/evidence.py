@@ -19,6 +19,8 @@ from nosos.text.characters import HAN, WORD, folded
 from nosos.text.tokens import Tokens, tokenize
 from nosos.text.words import dictionary_starts, stop_words
 
+__all__ = ["FAINTEST", "Phrasing", "phrasing_of"]
+
 _ABSENT = (NEGATED, FAMILY, HYPOTHETICAL)
 _LETTER = r"[^\W\d_\u2e80-\U0002ffff]"
 # What reads as one word though it has several tokens: an age, a number with what it counts, "x-ray", "B12".
