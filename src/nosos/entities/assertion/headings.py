@@ -113,8 +113,9 @@ def field_stop(note: Note, start: int) -> int:
         if kind == LINE_BREAK:
             if not (_goes_down(note, token + 1, first) if below else is_wrapped(note, token)):
                 return token
-        elif role & END and not role & PAUSE and not (below and kinds[token - 1] == LINE_BREAK):  # a bullet
-            if not (kinds[token - 1] == NUMBER and _is_numbered(note, first)):
+        elif role & END and not role & PAUSE:
+            bullet = below and kinds[token - 1] == LINE_BREAK
+            if not (bullet or (kinds[token - 1] == NUMBER and _is_numbered(note, first))):
                 return token
         if kind == LINE_BREAK or role & (COMMA | END):
             statement = token + 1
