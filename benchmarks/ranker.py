@@ -30,7 +30,7 @@ from nosos.sample import sample_path
 HIDDEN = (48, 24)
 STEPS = 12_000
 READER = Reader()
-RANK = 26
+RANK = 27
 
 
 @dataclass(frozen=True)

@@ -129,10 +129,10 @@ def test_written_out_rows_score_as_the_parts_do(english, monkeypatch):
     sums = sums_of(zip(english.texts, english.labels, strict=True))
     vectors, written = (
         read_features(english.texts[:20], READER).vectors,
-        solve(sums, Constants(), None, READER).weights,
+        solve(sums, Constants(significant_bits=24), None, READER).weights,
     )
     monkeypatch.setattr(ridge, "WRITTEN_CELLS", 0)
-    in_parts = solve(sums, Constants(), None, READER).weights
+    in_parts = solve(sums, Constants(significant_bits=24), None, READER).weights
     assert len(written.written) > 100 and len(in_parts.written) == 0
     np.testing.assert_allclose(scores_of(written, vectors), scores_of(in_parts, vectors), atol=1e-6)
 

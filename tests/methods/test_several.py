@@ -11,7 +11,7 @@ from nosos.codes import CodeTable, Entry
 from nosos.entities.reader import Reader
 from nosos.methods.closed_form import sparse_sums
 from nosos.methods.closed_form.learner import ClosedForm, ClosedFormSettings, read_features
-from nosos.methods.closed_form.packing import compressed, decompressed
+from nosos.methods.closed_form.packing import packed, packed_sparse, unpacked, unpacked_sparse
 from nosos.methods.closed_form.sparse_sums import Cells, SparseSums
 from nosos.notes.batch import Records
 
@@ -113,12 +113,22 @@ def test_sparse_sums_come_back_whole_from_any_blocks(cells):
         patch.setattr(sparse_sums, "_CELLS_AT_ONCE", 2)
         blocks = list(SparseSums.of([gathered]).blocks())
     assert np.array_equal(SparseSums.of(blocks).cells(), gathered)
+    assert np.array_equal(
+        SparseSums.of(blocks).of_rows(np.array([0, 3, 4])), gathered.where(np.isin(gathered.rows, [0, 3, 4]))
+    )
     assert sum(len(set(block.rows)) for block in blocks) == len(set(gathered.rows))
 
 
 @given(st.lists(st.integers(-(2**61), 2**61) | st.just(0)))
-def test_compressed_numbers_come_back(numbers):
-    assert decompressed(compressed(np.array(numbers, np.int64)), len(numbers)).tolist() == numbers
+def test_packed_arrays_come_back(numbers):
+    whole = np.array(numbers, np.int64)
+    assert unpacked_sparse(packed_sparse(whole), len(numbers)).tolist() == numbers
+    for array in (
+        np.sort(whole),
+        np.sort(whole.astype(np.int32)),
+        np.outer(whole, [0.5, 3]).astype(np.float32).T,
+    ):
+        np.testing.assert_array_equal(unpacked(packed(array)), array, strict=True)
 
 
 def test_it_selects_each_notes_diagnoses(learner):

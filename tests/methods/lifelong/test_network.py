@@ -5,11 +5,12 @@ from torch import nn
 
 from nosos.entities.reader import Reader
 from nosos.methods.lifelong.examples import Examples
+from nosos.methods.lifelong.held_out import hold_out
 from nosos.methods.lifelong.memory import Memory, round_robin
 from nosos.methods.lifelong.network import Channel, aggregate, attend
 from nosos.methods.lifelong.passages import MAX_PASSAGES_PER_NOTE, read_passages, subsampled
 from nosos.methods.lifelong.settings import POOLINGS, LoopSettings
-from nosos.methods.lifelong.temperature import best_temperature, hold_out
+from nosos.methods.tempering import best_temperature
 from nosos.runtime.networks import seeded
 
 LENGTHS = torch.tensor([5, 1, 3])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nosos.methods.closed_form.sparse_sums import Cells, SparseSums
+from nosos.methods.closed_form.sparse_sums import SparseSums
 from nosos.methods.closed_form.sums import ALL_NOTES
 from nosos.methods.protocol import Counts
 from nosos.runtime.arrays import Array
@@ -13,11 +13,7 @@ def counts_of(table: SparseSums, rows: Array, diseases: int) -> Counts:
     from scipy.sparse import csr_array
 
     distinct, order = np.unique(rows, return_inverse=True)
-    ended = np.append(distinct, -1)
-    blocks = (
-        cells.where(ended[np.searchsorted(distinct, cells.rows)] == cells.rows) for cells in table.blocks()
-    )
-    cells = Cells(*map(np.concatenate, zip(*blocks, strict=True)))
+    cells = table.of_rows(distinct)
     places, totals = np.searchsorted(distinct, cells.rows), cells.columns == ALL_NOTES
     notes = np.zeros(len(distinct), np.int64)
     notes[places[totals]] = cells.counts[totals]

@@ -23,7 +23,7 @@ def low_fit(table: Table, weights: Weights) -> float:
     """An estimate, from the sums alone, of the fit that nine in ten unseen notes exceed."""
     shares = table.notes / table.notes.sum()
     chance = min(shares @ shares, 0.99)
-    skill = np.clip((_unseen_own_score(table, weights) - chance) / (1 - chance), 0, 1.2)
+    skill = np.clip((unseen_own_score(table, weights) - chance) / (1 - chance), 0, 1.2)
     words = table.frequency[table.features & FORM_MASK == TOKEN]
     familiarity = 1 - np.count_nonzero(words == 1) / max(words.sum(), 1)  # the Good-Turing estimate
     return float(0.4 * familiarity + 0.64 * skill**2 * (1 - chance) + 0.46 * chance - 0.06)
@@ -34,7 +34,7 @@ def rough_low_fit(own_scores: Array) -> float:
     return float(1.36 * own_scores.mean() ** 2 - 0.54 / len(own_scores) - 0.26)
 
 
-def _unseen_own_score(table: Table, weights: Weights) -> float:
+def unseen_own_score(table: Table, weights: Weights) -> float:
     """The learned notes' mean score for their own diseases, less the part that each note gave itself."""
     places = weights.places[table.rows]
     written, own = places >= 0, np.empty(len(places))

@@ -18,8 +18,8 @@ from nosos.methods.closed_form.sums import Sums, places
 from nosos.notes.fields import numbers_in
 from nosos.runtime.arrays import Array
 
-WEIGHT = 0.8  # under one, since the text often says the same
-SMOOTHING = 4.0  # notes
+WEIGHT = 0.6  # under one, since the text often says the same
+SMOOTHING = 6.0  # notes
 MOST_BANDS = 16
 MOST_CATEGORIES = 256
 SEXES = ("", "female", "male")

@@ -1,10 +1,12 @@
 """The default learner's state, from earlier file formats."""
 
+from dataclasses import asdict
 from functools import cache, partial
 
 import numpy as np
 
 from nosos.methods.closed_form import schema
+from nosos.methods.closed_form.constants import Constants
 from nosos.methods.closed_form.expected_fit import low_fit, rough_low_fit
 from nosos.methods.closed_form.sparse_sums import Cells, SparseSums
 from nosos.methods.closed_form.sums import ALL_NOTES, Sums
@@ -13,7 +15,25 @@ from nosos.methods.closed_form.weights import Weights
 from nosos.runtime.arrays import Array, Lazy, State
 from nosos.text.features import GRID
 
-_FORMAT_1_CONSTANTS = {"ridge_diseases": 20_000, "ridge_cells": 1 << 62, "sharpness": [-2.577, 0.289, 2.425]}
+_FORMAT_1_CONSTANTS = Constants(
+    ridge=0.6,
+    variance_share=0.75,
+    lean_to_rare=0.1,
+    bayes_weight=0.15,
+    bayes_smoothing=0.005,
+    rarity_power=0.6,
+    least_importance=0.07,
+    entropy_share=1,
+    pair_importance=0.5,
+    ridge_diseases=5000,
+    small_cells=1 << 50,
+    most_cells=1 << 50,
+    significant_bits=24,
+    rare_lift=0,
+    centring=0,
+    floor=0.05,
+    sharpness=(-2.577, 0.289, 2.425, 0, 0, 0, 0),
+)
 
 
 def from_format_1(old: State) -> State:
@@ -23,6 +43,12 @@ def from_format_1(old: State) -> State:
         zip(schema.WEIGHTS, schema.FORMAT_1_WEIGHTS, strict=True),
     )
     parts = {"weights": State({}, Lazy({new: weights[name] for new, name in names}))}
+    shape = (_FORMAT_1_CONSTANTS.centring, _FORMAT_1_CONSTANTS.floor)
+    curve = (
+        lambda: np.append(weights[schema.FORMAT_1_SHARPNESS](), shape),
+        lambda: np.zeros(len(old.facts["diseases"])),
+    )
+    parts["curve"] = State({}, Lazy(dict(zip(schema.CURVE, curve, strict=True))))
     parts["fit"] = State({}, Lazy({schema.LOW_FIT: lambda: np.array([_low_fit(old, parts["weights"])])}))
     if "sums" in old.facts:
         sums = cache(lambda: _sums(old.part("sums")).state())
@@ -38,7 +64,7 @@ def from_format_1(old: State) -> State:
         "several": False,
         "field_names": [],
         "codes": None,
-        "constants": _FORMAT_1_CONSTANTS,
+        "constants": asdict(_FORMAT_1_CONSTANTS),
     }
     return State(state.facts | facts, state.tensors)
 

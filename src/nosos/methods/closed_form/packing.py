@@ -1,11 +1,20 @@
-"""Arrays in fewer bytes, without loss."""
+"""Arrays in fewer bytes, without loss.
 
+An array is stored as byte planes: the lowest byte of every item, then the next. Planes of zeros are left
+out and the rest are compressed, so small numbers and numbers with few significant bits take little room.
+"""
+
+import json
+import math
 from dataclasses import dataclass, fields
 from typing import ClassVar, Self
 
 import numpy as np
+import zstandard
 
 from nosos.runtime.arrays import Array, State
+
+_LONGEST_HEADER = 256
 
 
 @dataclass(frozen=True)
@@ -15,38 +24,56 @@ class Tensors:
     SAVED_AS: ClassVar[tuple[str, ...]]
 
     def state(self) -> State:
-        return State(
-            {}, {name: getattr(self, own.name) for name, own in zip(self.SAVED_AS, fields(self), strict=True)}
-        )
+        arrays = (getattr(self, field.name) for field in fields(self))
+        return State({"packed": True}, dict(zip(self.SAVED_AS, map(packed, arrays), strict=True)))
 
     @classmethod
     def restore(cls, state: State) -> Self:
-        return cls(*(state.tensors[name] for name in cls.SAVED_AS))
+        tensors = (state.tensors[name] for name in cls.SAVED_AS)
+        return cls(*(map(unpacked, tensors) if state.facts.get("packed") else tensors))
 
 
-def compressed(numbers: Array) -> Array:
-    """Whole numbers as bytes: which are not zero, then the lowest byte of each of those, then the next."""
-    import zstandard
+def packed(array: Array) -> Array:
+    """A line of JSON that describes the array, then its planes. Rising numbers are stored as differences."""
+    items = np.ascontiguousarray(array, array.dtype.newbyteorder("<")).ravel()
+    rising = items.dtype.kind == "i" and bool((items[1:] >= items[:-1]).all())
+    items = np.diff(items, prepend=items.dtype.type(0)) if rising else items
+    bits = int(np.bitwise_or.reduce(items.view(f"<u{items.itemsize}")))
+    used = [place for place in range(items.itemsize) if bits >> 8 * place & 255]
+    planes = [items.view(np.uint8)[place :: items.itemsize].copy().data for place in used]
+    header = json.dumps([items.dtype.str, array.shape, rising, used]).encode()
+    return np.frombuffer(header + b"\n" + zstandard.compress(b"".join(planes), 1), np.uint8)
 
-    present = numbers.ravel() != 0
-    values = numbers.ravel().compress(present)
-    unsigned = (values << 1) ^ (values >> 63)  # small negative numbers get zeros in their high bytes too
-    width = -(-int(unsigned.max(initial=0)).bit_length() // 8)
-    planes = unsigned.astype("<i8", copy=False).view(np.uint8).reshape(-1, 8).T[:width]
-    whole = np.packbits(present).tobytes() + b"".join(plane.copy().tobytes() for plane in planes)
-    return np.frombuffer(zstandard.compress(whole, 1), np.uint8)
+
+def unpacked(tensor: Array) -> Array:
+    header = tensor[:_LONGEST_HEADER].tobytes().partition(b"\n")[0]
+    dtype, shape, rising, used = json.loads(header)
+    items = np.zeros(math.prod(shape), dtype)
+    planes = np.frombuffer(zstandard.decompress(tensor[len(header) + 1 :].data), np.uint8)
+    for place, plane in zip(used, planes.reshape(len(used), len(items)), strict=True):
+        items.view(np.uint8)[place :: items.itemsize] = plane
+    return (np.cumsum(items, out=items) if rising else items).reshape(shape)
 
 
-def decompressed(data: Array, size: int) -> Array:
-    import zstandard
+def rounded(numbers: Array, significant_bits: int) -> Array:
+    """As float32, which has 24."""
+    dropped = 24 - significant_bits
+    bits = np.ascontiguousarray(numbers, np.float32).view(np.uint32)
+    nearest: Array = (bits + np.uint32(1 << dropped >> 1)) >> dropped << dropped
+    return nearest.view(np.float32)
 
-    whole = np.frombuffer(zstandard.decompress(data.tobytes()), np.uint8)
-    present = np.flatnonzero(np.unpackbits(whole, count=size).view(bool))
-    planes, numbers = whole[-(-size // 8) :], np.zeros(size, np.int64)
-    if len(present):
-        digits = np.zeros((len(present), 8), np.uint8)
-        for place, plane in enumerate(planes.reshape(-1, len(present))):
-            digits[:, place] = plane
-        unsigned = digits.view("<i8").ravel()
-        numbers[present] = (unsigned >> 1) ^ -(unsigned & 1)
+
+def packed_sparse(numbers: Array) -> Array:
+    """For whole numbers of either sign, many of them zero: a bit for each, then those that are not."""
+    present = numbers != 0
+    mask, values = packed(np.packbits(present)), numbers.compress(present)
+    unsigned = (values << 1) ^ (values >> 63)  # so that small negative numbers have high bytes of zero too
+    return np.concatenate([np.array([len(mask)], "<i8").view(np.uint8), mask, packed(unsigned)])
+
+
+def unpacked_sparse(tensor: Array, size: int) -> Array:
+    end = 8 + int.from_bytes(tensor[:8].tobytes(), "little")
+    present, unsigned = np.unpackbits(unpacked(tensor[8:end]), count=size), unpacked(tensor[end:])
+    numbers = np.zeros(size, np.int64)
+    numbers[np.flatnonzero(present.view(bool))] = (unsigned >> 1) ^ -(unsigned & 1)
     return numbers

@@ -7,13 +7,13 @@ from typing import Self
 import numpy as np
 
 from nosos.methods.closed_form import schema
-from nosos.methods.closed_form.packing import Tensors
+from nosos.methods.closed_form.packing import Tensors, rounded
 from nosos.methods.closed_form.table import Table, bounds_of
 from nosos.runtime.arrays import Array
 from nosos.runtime.compiled import kernel_of
 from nosos.text.features import GRID, Vectors
 
-LEAST_STRENGTH = 0.004
+LEAST_STRENGTH = 0.01
 MOST_ENTRIES = 4_000_000
 # What `Phrases.signals` gives for a note and a disease.
 STRONGEST, SUPPORT, EXCLUSIVE, COSINE = range(4)
@@ -47,9 +47,9 @@ class Phrases(Tensors):
         highest = np.zeros(first, np.float32)
         np.maximum.at(highest, rows, strengths)
         centroids = weights / np.sqrt(squares + 1e-12)[columns]
-        entries = np.stack([strengths, strengths**2 / highest[rows], centroids], axis=1, dtype=np.float32)
+        entries = rounded(np.stack([strengths, strengths**2 / highest[rows], centroids], axis=1), 5)
         return cls(
-            bounds_of(rows, first), np.concatenate(idf, dtype=np.float32), columns.astype(np.uint16), entries
+            bounds_of(rows, first), rounded(np.concatenate(idf), 8), columns.astype(np.uint16), entries
         )
 
     def signals(self, vectors: Vectors, rows: Array, diseases: int) -> Array:

@@ -11,7 +11,7 @@ from nosos.runtime.arrays import Array
 
 _DEEPEST = 7
 _KINDS = 2 * (_DEEPEST + 1)
-SIGNALS = ("notes", "share", "in_ridge", "own_score", "unlearned", "usage", "novel", "cardinality")
+SIGNALS = ("notes", "share", "in_ridge", "own_score", "unlearned", "usage", "novel", "cardinality", "length")
 
 
 @dataclass(frozen=True)
@@ -27,9 +27,19 @@ class Priors(Tensors):
 
     @classmethod
     def of(
-        cls, notes: Array, note_count: int, ridge: Array, own_scores: Array, rows: Array, parents: Array
+        cls,
+        notes: Array,
+        note_count: int,
+        features: int,
+        ridge: Array,
+        own_scores: Array,
+        rows: Array,
+        parents: Array,
     ) -> Self:
-        """`rows` are those of the diseases, or of their ancestors, in a table with these `parents`."""
+        """`rows` are those of the diseases, or of their ancestors, in a table with these `parents`.
+
+        `features` is the sum of each learned note's number of them.
+        """
         listed = rows >= 0
         depths, tops = _ancestry(parents)
         kinds = 2 * np.minimum(depths, _DEEPEST) + np.isin(np.arange(len(parents)), parents)
@@ -45,6 +55,7 @@ class Priors(Tensors):
         )
         unlearned["novel"][:] = np.log(((notes == 1).sum() + 0.5) / (notes.sum() + 1))  # Good-Turing
         learned["cardinality"][:] = unlearned["cardinality"][:] = np.log(notes.sum() / note_count)
+        learned["length"][:] = unlearned["length"][:] = np.log1p(features / note_count)
         groups = np.stack([2 * np.where(parents >= 0, parents, tops), 2 * tops + 1])
         with_notes, numbers = np.unique(groups[:, rows[listed]]), np.full(2 * len(parents), -1)
         numbers[with_notes] = np.arange(len(with_notes))

@@ -74,7 +74,9 @@ class Ranker:
             *np.concatenate([priors.learned[:, best], priors.unlearned[:, priors.kinds[codes]]], axis=2),
             *(values.max(axis=1, keepdims=True) for values in leading),
             np.log1p(np.argsort(np.argsort(-own, axis=1), axis=1), dtype=np.float32),
-            np.log1p(np.diff(notes.tokens.bounds), dtype=np.float32)[:, None],
+            np.log1p(np.diff(notes.vectors.bounds), dtype=np.float32)[:, None],
+            np.maximum(ridge, 0).sum(axis=1, keepdims=True),
+            np.partition(own, -min(2, own.shape[1]), axis=1)[:, [-min(2, own.shape[1])]],
         ]
         for families in np.where(columns >= 0, priors.families[:, columns], -1):
             signals += [

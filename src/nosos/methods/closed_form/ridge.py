@@ -1,16 +1,13 @@
-"""From sums to weights: ridge regression with a sketched covariance, plus a little naive Bayes.
-
-The constants were chosen by cross-validation on the training notes of the benchmark sets.
-"""
+"""From sums to weights: ridge regression with a sketched covariance, plus a little naive Bayes."""
 
 from functools import cached_property
 
 import numpy as np
 from scipy import linalg, sparse
 
+from nosos.methods.closed_form.cholesky import factor_in_place
 from nosos.methods.closed_form.constants import Constants
 from nosos.methods.closed_form.encoder_features import ENCODER_GRID
-from nosos.methods.closed_form.probabilities import sharpness, traits
 from nosos.methods.closed_form.sketch import BUCKETS, bucket_of, sign_of, square_of
 from nosos.methods.closed_form.sums import Sums
 from nosos.methods.closed_form.table import Table
@@ -19,22 +16,17 @@ from nosos.runtime.arrays import Array
 from nosos.runtime.compiled import kernel_of
 from nosos.text.features import FORM_MASK, GRID, PAIR
 
-RIDGE = 0.6
-VARIANCE_SHARE = 0.75
-LEAN_TO_RARE = 0.1
 OVERLAP_RIDGE = 0.05
-BAYES_WEIGHT = 0.15
-BAYES_SMOOTHING = 0.005
 ENCODER_RIDGE = 0.3
 ENCODER_SHARE = 0.4
-ENCODER_SHARPENING = 1.08  # the mean of two channels is flatter than either
 WRITTEN_CELLS = 2_000_000
 
 
 class Targets:
     """`YᵀY`, for the matrix `Y` of notes by diseases. With one diagnosis a note it is diagonal."""
 
-    def __init__(self, sums: Sums, diseases: Array) -> None:
+    def __init__(self, sums: Sums, diseases: Array, lean_to_rare: float) -> None:
+        self._lean = lean_to_rare
         self.notes = sums.notes[diseases].astype(float)
         self.products = np.diag(self.notes)
         places = np.full(len(sums.notes), -1)
@@ -67,18 +59,18 @@ class Targets:
 
     def mixing(self, separation: Array) -> Array:
         """Turns discriminant scores into those of a ridge regression that leans toward rare diseases."""
-        roots = np.sqrt(self.notes ** (2 - LEAN_TO_RARE) * self.notes.mean() ** LEAN_TO_RARE)
+        roots = np.sqrt(self.notes ** (2 - self._lean) * self.notes.mean() ** self._lean)
         prior = self.products / np.outer(roots, roots)
         return np.linalg.solve(separation + prior, self.products / self.notes[:, None])
 
 
 def ridge(table: Table, sums: Sums, diseases: Array, constants: Constants) -> Weights:
     """For the table of these diseases."""
-    targets = Targets(sums, diseases)
-    weight = importance(table, sums.note_count)
+    targets = Targets(sums, diseases, constants.lean_to_rare)
+    weight = importance(table, sums.note_count, constants)
     variance = np.maximum(table.squares - targets.explained_squares(table), 0)
-    penalty = RIDGE / weight**2
-    diagonal = VARIANCE_SHARE * variance + penalty
+    penalty = constants.ridge / weight**2
+    diagonal = constants.variance_share * variance + penalty
     shares = bucket_shares(table.features, variance)
     sketched = table.sketched_means(shares / diagonal)
     buckets = woodbury(
@@ -89,12 +81,11 @@ def ridge(table: Table, sums: Sums, diseases: Array, constants: Constants) -> We
     )
     separation = mean_products(table, diagonal) - sketched.T @ buckets
     mixing = targets.mixing(separation)
-    bayes, absence = naive_bayes(table, weight)
+    bayes, absence = naive_bayes(table, weight, constants)
     own_scores, encoder = np.einsum("ij,ji->i", separation, mixing), np.empty((0, len(diseases)))
-    power = sharpness(traits(table.notes, own_scores), constants.sharpness)
     if sums.encoded.size:
         encoder = ENCODER_SHARE * encoder_ridge(sums.encoded[diseases], sums.encoded_gram, targets)
-        mixing, power = (1 - ENCODER_SHARE) * mixing, ENCODER_SHARPENING * power
+        mixing = (1 - ENCODER_SHARE) * mixing
     weights = Weights(
         features=table.features.astype(np.int32),
         bounds=table.bounds,
@@ -104,13 +95,12 @@ def ridge(table: Table, sums: Sums, diseases: Array, constants: Constants) -> We
         entries=np.stack([table.means / diagonal[table.rows], bayes], axis=1, dtype=np.float32),
         loadings=np.stack([shares / diagonal, weight], axis=1, dtype=np.float32),
         buckets=buckets.astype(np.float32),
-        mixing=np.ascontiguousarray(mixing),
+        mixing=np.ascontiguousarray(mixing, np.float32),
         absence=absence,
         encoder=encoder,
         own_scores=own_scores,
-        sharpness=np.array([power]),
     )
-    return weights.writing_out(worth_writing_out(table))
+    return weights.writing_out(worth_writing_out(table)).rounded(constants.significant_bits)
 
 
 def worth_writing_out(table: Table) -> Array:
@@ -120,16 +110,40 @@ def worth_writing_out(table: Table) -> Array:
     return chosen
 
 
-def importance(table: Table, note_count: int) -> Array:
-    """High for a feature that is rare overall, seen more than once or twice, and keeps to few diseases."""
+def importance(table: Table, note_count: int, constants: Constants) -> Array:
+    """High for a feature that is rare overall, and that tells of some disease. It is penalised the less."""
+    share, telling = constants.entropy_share, np.ones(len(table.features))
+    if share > 0:
+        telling *= concentration(table) ** share
+    if share < 1:
+        telling *= best_gain(table, note_count) ** (1 - share)
+    rarity = 1 + np.log((note_count + 1) / (table.frequency + 1))
+    weight = rarity**constants.rarity_power * (constants.least_importance + telling)
+    weight[table.features & FORM_MASK == PAIR] *= constants.pair_importance
+    scaled: Array = weight * np.sqrt(note_count / max(table.squares @ weight**2, 1e-12))
+    return scaled
+
+
+def concentration(table: Table) -> Array:
+    """One less the entropy of a feature's diseases, discounted if it was seen only once or twice."""
     shares = table.sums * (table.notes**-0.3)[table.columns] + 1e-12
     shares /= table.by_feature(shares)[table.rows]
     entropy = -table.by_feature(shares * np.log(shares)) / np.log(max(len(table.notes), 2))
-    rarity = 1 + np.log((note_count + 1) / (table.frequency + 1))
-    weight = rarity**0.6 * (0.07 + (1 - entropy) * table.frequency / (table.frequency + 3))
-    weight[table.features & FORM_MASK == PAIR] *= 0.5
-    scaled: Array = weight * np.sqrt(note_count / max(table.squares @ weight**2, 1e-12))
-    return scaled
+    discounted: Array = np.maximum(1 - entropy, 0) * table.frequency / (table.frequency + 3)
+    return discounted
+
+
+def best_gain(table: Table, note_count: int) -> Array:
+    """The most that a feature raises any disease's chance, times the fourth root of its recall of it."""
+    notes, frequency = table.notes[table.columns], table.frequency[table.rows]
+    gains = (
+        (table.counts - frequency * notes / note_count)
+        / (frequency + 2)
+        * np.sqrt(np.sqrt(table.counts / notes))
+    )
+    best = np.zeros(len(table.features))
+    np.maximum.at(best, table.rows, gains)
+    return best
 
 
 def bucket_shares(features: Array, variance: Array) -> Array:
@@ -153,7 +167,7 @@ def residual_scatter(gram: Array, explained: Array, grid: int) -> Array:
 def woodbury(scatter: Array, sketched: Array, precision: Array, ridge_precision: Array) -> Array:
     """What the covariance between buckets takes from each bucket's weights, by one factorisation."""
     np.fill_diagonal(scatter, np.maximum(1 / precision, scatter.diagonal() + 1 / ridge_precision))
-    factor = linalg.cho_factor(scatter, lower=True, overwrite_a=True, check_finite=False)
+    factor = factor_in_place(scatter)
     alone = sketched / precision[:, None]
     taken: Array = alone - linalg.cho_solve(factor, alone, check_finite=False) / precision[:, None]
     return taken
@@ -172,14 +186,16 @@ def mean_products(table: Table, diagonal: Array) -> Array:
     return products
 
 
-def naive_bayes(table: Table, weight: Array) -> tuple[Array, Array]:
+def naive_bayes(table: Table, weight: Array, constants: Constants) -> tuple[Array, Array]:
     """Log-likelihood ratios against all notes: each entry's gain, and each disease's with no entry."""
+    if not constants.bayes_weight:
+        return np.zeros(len(table.rows)), np.zeros(len(table.notes))
     masses = table.by_disease(table.sums * weight[table.rows])
     total = max(masses.sum(), 1e-12)
-    scale = BAYES_WEIGHT * table.notes.sum() / total
+    scale = constants.bayes_weight * table.notes.sum() / total
     shares = table.sums / (table.by_feature(table.sums) + 1e-12)[table.rows]
-    gains = weight[table.rows] * np.log1p(shares / BAYES_SMOOTHING)
-    return scale * gains, -scale * np.log1p(masses / (BAYES_SMOOTHING * total))
+    gains = weight[table.rows] * np.log1p(shares / constants.bayes_smoothing)
+    return scale * gains, -scale * np.log1p(masses / (constants.bayes_smoothing * total))
 
 
 def encoder_ridge(totals: Array, gram: Array, targets: Targets) -> Array:

@@ -17,8 +17,8 @@ WEIGHTS = (
     "absence",
     "encoder",
     "own_scores",
-    "sharpness",
 )
+CURVE = ("shape", "lifts")
 PHRASES = ("bounds", "idf", "columns", "entries")
 TITLES = (
     "features",
@@ -37,4 +37,5 @@ LOW_FIT = "low"
 
 FORMAT_1_SUMS = ("notes", "keys", "totals", "gram", "waves", "wave_gram")
 FORMAT_1_WEIGHTS = tuple("waves" if name == "encoder" else name for name in WEIGHTS)
+FORMAT_1_SHARPNESS = "sharpness"
 FORMAT_1_DISEASE_BITS = 13

@@ -25,8 +25,10 @@ def sign_of(features: Any) -> Any:
 
 def square_of(triangle: Array, size: int) -> Array:
     """A Gram matrix in column order, as LAPACK wants it, with only its lower triangle filled."""
-    square = np.zeros((size, size))
-    square[~np.tri(size, k=-1, dtype=bool)] = triangle
+    square, start = np.zeros((size, size)), 0
+    for row in range(size):
+        square[row, row:] = triangle[start : start + size - row]
+        start += size - row
     return square.T
 
 

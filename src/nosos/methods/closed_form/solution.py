@@ -11,7 +11,7 @@ from nosos.methods.closed_form.expected_fit import fit
 from nosos.methods.closed_form.fields import RULED_OUT, FieldWeights
 from nosos.methods.closed_form.phrases import Phrases
 from nosos.methods.closed_form.priors import Priors
-from nosos.methods.closed_form.probabilities import probabilities
+from nosos.methods.closed_form.probabilities import Curve
 from nosos.methods.closed_form.ranker import PHRASE_WEIGHT, TITLE_WEIGHT, Ranker, log_odds
 from nosos.methods.closed_form.reading import Features
 from nosos.methods.closed_form.titles import Titles
@@ -20,14 +20,15 @@ from nosos.methods.protocol import Clue, Prediction, UnlearnedCodes
 from nosos.runtime.arrays import Array, State
 from nosos.text.features import PAIR
 
-# The threshold that maximises F1 is half of that F1, which is seldom far from two thirds.
-SELECTED = 1 / 3
+# The threshold that maximises F1 is half of that F1, which is seldom far from 0.6.
+SELECTED = 0.3
 _FIELD_CLUE = 0.1  # a score's worth of one unit of log odds
 
 
 @dataclass(frozen=True)
 class Solution:
     weights: Weights
+    curve: Curve
     ranker: Ranker | None  # unless the ridge regression alone gives one diagnosis among all the diseases
     fields: FieldWeights | None
     several: bool
@@ -46,7 +47,7 @@ class Solution:
             return self._ranked(self.ranker, notes, rows, scores, fields, familiarity)
         shift = self._field_log_odds(fields, np.arange(self.diseases)[None])
         fits = fit(scores if shift is None else np.where(shift > RULED_OUT / 2, scores, 0), familiarity)
-        shares = probabilities(scores, self.weights.sharpness[0], shift)
+        shares = self.curve.probabilities(scores, shift)
         return Prediction(shares, familiarity, fits, low_fit=self.low_fit)
 
     def _ranked(
@@ -74,9 +75,7 @@ class Solution:
         codes, code_shares = (np.take_along_axis(part, order, axis=1) for part in (columns, own))
         selected = code_selected = None
         if self.several:
-            least = np.minimum(
-                own.max(axis=1, keepdims=True), SELECTED
-            )  # a record has at least one diagnosis
+            least = np.minimum(own.max(axis=1, keepdims=True), SELECTED)  # at least one is selected
             selected, code_selected = shares >= least, code_shares >= least
         else:
             total = (shares.sum(axis=1) + code_shares.sum(axis=1))[:, None]
@@ -135,7 +134,12 @@ class Solution:
         return replace(self, weights=self.weights.keeping(kept), ranker=ranker)
 
     def parts(self) -> dict[str, State]:
-        parts = {"weights": self.weights, "fields": self.fields, **(vars(self.ranker) if self.ranker else {})}
+        parts = {
+            "weights": self.weights,
+            "curve": self.curve,
+            "fields": self.fields,
+            **(vars(self.ranker) if self.ranker else {}),
+        }
         states = {name: part.state() for name, part in parts.items() if part}
         return states | {"fit": State({}, {schema.LOW_FIT: np.array([self.low_fit])})}
 
@@ -147,4 +151,5 @@ class Solution:
             ranker = Ranker(phrases, titles, Priors.restore(state.part("priors")))
         fields = FieldWeights.restore(state.part("fields")) if "fields" in state.facts else None
         low_fit = float(state.part("fit").tensors[schema.LOW_FIT][0])
-        return cls(Weights.restore(state.part("weights")), ranker, fields, several, low_fit)
+        weights, curve = Weights.restore(state.part("weights")), Curve.restore(state.part("curve"))
+        return cls(weights, curve, ranker, fields, several, low_fit)

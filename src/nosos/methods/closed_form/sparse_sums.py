@@ -6,6 +6,7 @@ Tables are added without being unpacked, and are read a block of rows at a time.
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -18,6 +19,7 @@ COLUMN_BITS = 15
 COLUMN_MASK = (1 << COLUMN_BITS) - 1
 _CELLS_AT_ONCE = 1 << 20
 _LONGEST_CELL = 28  # bytes
+_CHECKPOINT_BYTES = 256
 _END = 1 << 62
 
 
@@ -83,6 +85,16 @@ class SparseSums:
 
     def cells(self) -> Cells:
         return Cells(*map(np.concatenate, zip(*self.blocks(), strict=True)))
+
+    def of_rows(self, rows: Array) -> Cells:
+        """For rows that are sorted and distinct. It unpacks little else, so many small calls are cheap."""
+        starts, lasts = self._checkpoints
+        nearest = np.maximum(np.searchsorted(lasts, rows.astype(np.int64) << COLUMN_BITS) - 1, 0)
+        return Cells(*_found_cells(rows.astype(np.int64), starts[nearest], lasts[nearest], self.data))
+
+    @cached_property
+    def _checkpoints(self) -> tuple[Array, Array]:
+        return _checkpoints(self.data)
 
     def changed(self, change: Callable[[Cells], Cells]) -> "SparseSums":
         return SparseSums.of(map(change, self.blocks()))
@@ -165,6 +177,35 @@ def _decoded(data: Array, at: int, last: int, enough: int) -> tuple[Array, Array
         keys[size], counts[size], sums[size] = key, count, total
         at, last, size = after, key, size + 1
     return keys[:size], counts[:size], sums[:size], at
+
+
+@kernel
+def _checkpoints(data: Array) -> tuple[Array, Array]:
+    """Places from which to start reading: a cell's first byte, and the key before it."""
+    starts = np.zeros(len(data) // _CHECKPOINT_BYTES + 1, np.int64)
+    lasts, size, at, key = np.zeros_like(starts), 1, 0, 0
+    while at < len(data):
+        key, _, _, at = _read_cell(data, at, key)
+        if at >= size * _CHECKPOINT_BYTES:
+            starts[size], lasts[size], size = at, key, size + 1
+    return starts[:size], lasts[:size]
+
+
+@kernel_of(lambda rows, *_: len(rows) * _CHECKPOINT_BYTES)
+def _found_cells(rows: Array, starts: Array, lasts: Array, data: Array) -> tuple[Array, Array, Array]:
+    found = [(0, 0, 0)][:0]
+    key, count, total, at = _read_cell(data, 0, 0)
+    for place, row in enumerate(rows):
+        if starts[place] >= at:
+            key, count, total, at = _read_cell(data, starts[place], lasts[place])
+        while key >> COLUMN_BITS <= row:
+            if key >> COLUMN_BITS == row:
+                found.append((key, count, total))
+            key, count, total, at = _read_cell(data, at, key)
+    cells = np.empty((3, len(found)), np.int64)
+    for place, cell in enumerate(found):
+        cells[0, place], cells[1, place], cells[2, place] = cell
+    return cells[0], cells[1], cells[2]
 
 
 @kernel_helper

@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from nosos.methods.closed_form import schema
-from nosos.methods.closed_form.packing import compressed, decompressed
+from nosos.methods.closed_form.packing import packed_sparse, unpacked_sparse
 from nosos.methods.closed_form.sketch import BUCKETS, bucket_of, gram_of, sign_of, triangle_of
 from nosos.methods.closed_form.sparse_sums import COLUMN_BITS, COLUMN_MASK, Cells, SparseSums
 from nosos.runtime.arrays import Array, State
@@ -162,9 +162,9 @@ class Sums:
             self.together.data,
             np.frombuffer(msgspec.json.encode(self.values), np.uint8),
             self.fields.data,
-            compressed(self.gram),
+            packed_sparse(self.gram),
             self.encoded,
-            compressed(self.encoded_gram),
+            packed_sparse(self.encoded_gram),
         )
         return State({}, dict(zip(schema.SUMS, tensors, strict=True)))
 
@@ -180,9 +180,9 @@ class Sums:
             SparseSums(together),
             msgspec.json.decode(values.tobytes(), type=list[tuple[str, str]]),
             SparseSums(fields),
-            decompressed(gram, BUCKETS * (BUCKETS + 1) // 2),
+            unpacked_sparse(gram, BUCKETS * (BUCKETS + 1) // 2),
             encoded,
-            decompressed(encoded_gram, encoded.shape[1] * (encoded.shape[1] + 1) // 2),
+            unpacked_sparse(encoded_gram, encoded.shape[1] * (encoded.shape[1] + 1) // 2),
         )
 
 

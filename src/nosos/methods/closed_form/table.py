@@ -96,12 +96,18 @@ def blocks_of(sums: Sums, least_frequency: int = 1) -> Iterator[Table]:
         )
 
 
-def least_frequency(sums: Sums, diseases: Array, most_cells: int) -> int:
-    """The fewest notes that a feature must be in, for the table of these diseases to have so few cells."""
-    if len(sums.features.data) <= 3 * most_cells:
+def least_frequency(sums: Sums, diseases: Array, small_cells: int, most_cells: int) -> int:
+    """The fewest notes that a feature must be in, to be in the table of these diseases."""
+    if len(sums.features.data) <= 3 * small_cells:
         return 1
-    cells = np.zeros(_HIGHEST_CUTOFF + 1)
-    for block in blocks_of(sums):
-        sizes = 1 + np.diff(block.of_diseases(diseases).bounds)
-        cells += np.bincount(np.minimum(block.frequency, _HIGHEST_CUTOFF), sizes, len(cells))
-    return max(int(np.count_nonzero(np.cumsum(cells[::-1]) > most_cells)), 1)
+    chosen, cells = (
+        np.isin(np.arange(len(sums.notes) + 1), [ALL_NOTES, *diseases + 1]),
+        np.zeros(_HIGHEST_CUTOFF),
+    )
+    for block in sums.features.blocks():
+        firsts = np.flatnonzero(block.columns == ALL_NOTES)
+        sizes = np.add.reduceat(chosen[block.columns], firsts, dtype=np.int32)
+        cells += np.bincount(np.minimum(block.counts[firsts], _HIGHEST_CUTOFF - 1), sizes, len(cells))
+    return max(
+        int(np.count_nonzero(np.cumsum(cells[::-1]) > most_cells)), 2 if cells.sum() > small_cells else 1
+    )

@@ -13,7 +13,7 @@ from typing import Self, TypeAlias
 import numpy as np
 
 from nosos.methods.closed_form import schema
-from nosos.methods.closed_form.packing import Tensors
+from nosos.methods.closed_form.packing import Tensors, rounded
 from nosos.methods.closed_form.sketch import bucket_of
 from nosos.runtime.arrays import Array
 from nosos.runtime.compiled import kernel_of
@@ -39,7 +39,6 @@ class Weights(Tensors):
     absence: Array  # each disease's naive Bayes weight for a feature that it never had
     encoder: Array  # the encoder's features by disease
     own_scores: Array  # the score of each disease's mean note for that disease
-    sharpness: Array  # one number: see `probabilities`
 
     @cached_property
     def index(self) -> FeatureIndex:
@@ -76,6 +75,11 @@ class Weights(Tensors):
         rows = np.concatenate([self.written, *self.alone(features, np.full(len(features), GRID, np.int32))])
         places = np.where(chosen, np.cumsum(chosen) - 1, -1).astype(np.int32)
         return replace(self._entries_only_of(~chosen), places=places, written=rows.astype(np.float32))
+
+    def rounded(self, significant_bits: int) -> Self:
+        """With the large arrays to so few bits, so that they pack well."""
+        names = ("written", "entries", "loadings", "buckets")
+        return replace(self, **{name: rounded(getattr(self, name), significant_bits) for name in names})
 
     def keeping(self, kept: Array) -> Self:
         """The weights of these features alone, which must include all that are written out."""

@@ -13,12 +13,13 @@ from nosos.methods import protocol
 from nosos.methods.lifelong.encoder import NoteEncoder
 from nosos.methods.lifelong.evidence import clues
 from nosos.methods.lifelong.examples import Examples
+from nosos.methods.lifelong.held_out import hold_out
 from nosos.methods.lifelong.loop import StageData, Strategy, training
 from nosos.methods.lifelong.memory import Memory, herded, round_robin
 from nosos.methods.lifelong.passages import subsampled
 from nosos.methods.lifelong.settings import LoopSettings
-from nosos.methods.lifelong.temperature import best_temperature, hold_out
 from nosos.methods.lifelong.vocabulary import PADDING, UNKNOWN
+from nosos.methods.tempering import best_temperature
 from nosos.notes.batch import Records
 from nosos.runtime.arrays import Array, State
 
