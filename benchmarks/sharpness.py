@@ -99,7 +99,7 @@ if __name__ == "__main__":
         by_set[name] = [
             run_task(texts, labels, task, rng) for task in TASKS[: 5 if name in LANGUAGES else None]
         ]
-        if name not in SETS:  # made-up notes and made-up tasks count for less
+        if name not in SETS:  # made-up notes and tasks count for less
             by_set[name] = [own._replace(weight=own.weight / 3) for own in by_set[name]]
     rule = fit([result for results in by_set.values() for result in results])
     print("Coefficients:", rule.round(3))

@@ -88,9 +88,12 @@ def test_ten_stages_their_reverse_and_one_batch_answer_alike(english, chinese, s
         train.sort(key=lambda note: note[1])
     cuts = [0, *np.sort(rng.choice(np.arange(1, len(train)), 9, replace=False)), len(train)]
     stages = [train[cuts[n] : cuts[n + 1]] for n in range(10)]
-    at_once = taught(train).diagnose(test, top=24)
-    assert taught(*stages).diagnose(test, top=24) == at_once
-    assert taught(*reversed(stages)).diagnose(test, top=24) == at_once
+    # Novelty is measured on each stage's notes before they are learned, so it alone follows the stages.
+    at_once, forward, backward = (
+        [result.diagnoses for result in taught(*order).diagnose(test, top=24)]
+        for order in ([train], stages, stages[::-1])
+    )
+    assert forward == at_once and backward == at_once
 
 
 def test_the_sums_are_those_of_the_vectors(english):

@@ -29,7 +29,7 @@ class Curve(Tensors):
 
     @classmethod
     def of(cls, table: Table, weights: Weights, constants: Constants, encoder: bool = False) -> Self:
-        """It follows from the sums, so probabilities are as exact under stages and merging as rankings are."""
+        """It follows from the sums, so probabilities stay exact under stages and merging."""
         sharpness = np.exp(np.clip(traits(table, weights) @ np.array(constants.sharpness), -1.5, 1.5))
         shape = [sharpness * (ENCODER_SHARPENING if encoder else 1), constants.centring, constants.floor]
         return cls(np.array(shape), constants.rare_lift * rarity(table.notes))
@@ -52,7 +52,7 @@ class Curve(Tensors):
 
 
 def traits(table: Table, weights: Weights) -> Array:
-    """What the sharpness follows: the diseases and notes, the notes' length, and how far above chance they score."""
+    """How many diseases and notes there are, how long the notes are, and how far above chance they score."""
     shares = table.notes / table.notes.sum()
     chance = shares @ shares
     scores = np.array([shares @ weights.own_scores, unseen_own_score(table, weights)])
