@@ -61,7 +61,7 @@ def test_a_new_template_is_drift_in_wording_and_no_group(ward):
 def test_a_surge_of_a_known_disease_is_drift_in_the_mix_and_no_group(english):
     model = nosos.Model()
     model.learn(english[::2])
-    notes = Records.concatenate([english[1:20:2], english[21::20]])
+    notes = Records.concatenate([english[1:20:2], english[23::22]])
     found = nosos.watch(model, notes)
     assert [row["label"] for row in found["drift"]["mix"]["diseases"]] == ["Asthma"]
     assert not found["clusters"]

@@ -18,7 +18,8 @@ FALSE_ALARM_RATE = 0.05
 # benchmark sets' training notes. `benchmarks/novelty.py` measures the rate.
 THRESHOLD = 2.5
 _COUNT_WEIGHT, _STRESS_WEIGHT, _OTHER_WORDS_WEIGHT = 0.7, 5.7, 0.4
-_COST_OF_A_WORD, _FEWEST_WORDS = 2.0, 500
+_COST_OF_A_WORD, _FEWEST_WORDS = 2.0, 1000
+_LEAST_EXCESS = 2  # times the expected notes. In a large batch, any slight change would be beyond chance
 _NOVELTY_VARIANCE = 0.05  # of the mean normal score, among groups within the learned diseases
 FEWEST_IN_A_GROUP, MOST_GROUPS = 5, 20
 _SEEDS, _MOST_JOINED, _MOST_WORDS = 25, 8, 25
@@ -60,7 +61,7 @@ class _Scan:
         self._log_words = np.log(max(len(expected), _FEWEST_WORDS))  # each is a chance of a false alarm
         expected = expected + 0.3 / self._ratio  # no word is impossible
         counts = free.astype(float) @ (table.weights > 0)
-        self._words = np.flatnonzero((counts >= FEWEST_NOTES) & (counts > 1.5 * expected))
+        self._words = np.flatnonzero((counts >= FEWEST_NOTES) & (counts > _LEAST_EXCESS * expected))
         weights = table.weights[:, self._words].multiply(free[:, None]).tocsc()
         self._has = (weights > 0).astype(float)
         self._by_note = self._has.tocsr()

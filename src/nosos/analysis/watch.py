@@ -23,6 +23,7 @@ from nosos.runtime.arrays import Array
 from nosos.runtime.errors import NososError
 
 _WORDS_SHOWN, _DIAGNOSES_SHOWN = 8, 5
+_PRIOR_NOTES = 10  # what the learned mix is worth beside the batch's own
 _SURGE = 4  # standard deviations
 _LOOK_ALIKES = 1.5  # a surge is undercounted, as some of its notes are taken for other diseases
 
@@ -111,12 +112,16 @@ def _expected_words(table: WordTable, by_disease: Array, expected: Array, sugges
 
 
 def _is_template(new: NewNotes, tested: Array) -> bool:
-    """Notes that fit, and are of all diseases alike, share only a new template: that is drift in wording."""
-    rows = new.tested[tested]
-    shares = np.bincount(new.suggested[rows], minlength=len(new.learned_shares)) / len(rows)
-    return bool(
-        np.median(new.novelty[rows]) <= 0.75 and np.abs(shares - new.learned_shares).sum() / 2 <= 0.35
-    )
+    """Notes that fit, and are of the same diseases as any others, share only a way of writing."""
+    rows, size = new.tested[tested], len(new.learned_shares)
+    if np.median(new.novelty[rows]) > 0.75:
+        return False
+    others = np.bincount(new.suggested[np.setdiff1d(new.tested, rows)], minlength=size)
+    usual = (others + _PRIOR_NOTES * new.learned_shares) / (others.sum() + _PRIOR_NOTES)
+    drawn = np.random.default_rng(0).multinomial(len(rows), usual, 10)
+    counts = np.vstack([np.bincount(new.suggested[rows], minlength=size), drawn])
+    shared, *by_chance = np.minimum(counts / len(rows), usual).sum(axis=1)
+    return bool(shared > 0.7 * np.mean(by_chance))
 
 
 def _cluster(group: Group, new: NewNotes, table: WordTable, diseases: Sequence[str]) -> dict[str, Any]:

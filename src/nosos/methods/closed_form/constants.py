@@ -30,6 +30,7 @@ class Constants:
     floor: float = 0.18
     # For the log of the sharpness, from `traits`. benchmarks/sharpness.py fits them on held-out notes.
     sharpness: tuple[float, ...] = (-1.84, 0.334, 0, 0.465, 0.428, -0.034, 0.053)
+    low_fit: tuple[float, ...] = (-0.15, 0.4, 0.69, 0.5)  # see `expected_fit.low_fit`
 
 
 # The ranking network was trained on scores from these.

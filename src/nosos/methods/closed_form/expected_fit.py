@@ -1,7 +1,9 @@
 """How well a note fits the learned diseases, and how well unseen notes of those diseases can be expected to.
 
-The coefficients are least-squares fits to the held-out training notes of 180 models of 13 sets.
+The coefficients are least-squares fits to the held-out training notes of over 100 models of ten sets.
 """
+
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -11,22 +13,22 @@ from nosos.runtime.arrays import Array
 from nosos.text.features import FORM_MASK, TOKEN
 
 
-def fit(scores: Array, familiarity: Array) -> Array:
+def fit(scores: Array, familiarity: Array, centring: float = 0) -> Array:
     """The best score, with some credit for the next: a note torn between two known diseases is not new."""
-    rows, best = np.arange(len(scores)), scores.argmax(axis=1)
-    rest = scores.copy()
+    rows, best, mean = np.arange(len(scores)), scores.argmax(axis=1), scores.mean(axis=1)
+    rest = scores.astype(np.float32)
     rest[rows, best] = -np.inf if scores.shape[1] > 1 else 0
-    return np.asarray(scores[rows, best] + 0.5 * rest.max(axis=1) + 0.3 * familiarity)
+    return np.asarray(scores[rows, best] + 0.5 * rest.max(axis=1) - centring * mean + 0.3 * familiarity)
 
 
-def low_fit(table: Table, weights: Weights) -> float:
+def low_fit(table: Table, weights: Weights, coefficients: Sequence[float]) -> float:
     """An estimate, from the sums alone, of the fit that nine in ten unseen notes exceed."""
     shares = table.notes / table.notes.sum()
     chance = min(shares @ shares, 0.99)
-    skill = np.clip((unseen_own_score(table, weights) - chance) / (1 - chance), 0, 1.2)
+    skill = np.clip((unseen_own_score(table, weights) - chance) / (1 - chance), 0, 1.1)
     words = table.frequency[table.features & FORM_MASK == TOKEN]
     familiarity = 1 - np.count_nonzero(words == 1) / max(words.sum(), 1)  # the Good-Turing estimate
-    return float(0.4 * familiarity + 0.64 * skill**2 * (1 - chance) + 0.46 * chance - 0.06)
+    return float(np.dot(coefficients, [1, familiarity, skill**2 * (1 - chance), chance]))
 
 
 def rough_low_fit(own_scores: Array) -> float:

@@ -33,6 +33,7 @@ _FORMAT_1_CONSTANTS = Constants(
     centring=0,
     floor=0.05,
     sharpness=(-2.577, 0.289, 2.425, 0, 0, 0, 0),
+    low_fit=(-0.06, 0.4, 0.64, 0.46),
 )
 
 
@@ -78,7 +79,8 @@ def _low_fit(old: State, saved: State) -> float:
     rows = np.cumsum(np.diff(features, prepend=-1) > 0) - 1
     frequency, squares = np.bincount(rows, totals[:, 0]), np.bincount(rows, totals[:, 2]) / GRID**2
     cells = (rows, diseases, totals[:, 0], totals[:, 1] / GRID)
-    return low_fit(Table(notes.astype(float), weights.features, frequency, squares, *cells), weights)
+    table = Table(notes.astype(float), weights.features, frequency, squares, *cells)
+    return low_fit(table, weights, _FORMAT_1_CONSTANTS.low_fit)
 
 
 def _sums(old: State) -> Sums:

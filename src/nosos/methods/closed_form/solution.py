@@ -46,7 +46,8 @@ class Solution:
         if self.ranker:
             return self._ranked(self.ranker, notes, rows, scores, fields, familiarity)
         shift = self._field_log_odds(fields, np.arange(self.diseases)[None])
-        fits = fit(scores if shift is None else np.where(shift > RULED_OUT / 2, scores, 0), familiarity)
+        possible = scores if shift is None else np.where(shift > RULED_OUT / 2, scores, 0)
+        fits = fit(possible, familiarity, centring=self.curve.shape[1])
         shares = self.curve.probabilities(scores, shift)
         return Prediction(shares, familiarity, fits, low_fit=self.low_fit)
 

@@ -49,4 +49,4 @@ def solve(sums: Sums, constants: Constants, codes: CodeTable | None, reader: Rea
         )
     if sums.values:
         fields = FieldWeights.of(sums, sexes_of(nearest, codes))
-    return Solution(weights, curve, ranker, fields, several, low_fit(table, weights))
+    return Solution(weights, curve, ranker, fields, several, low_fit(table, weights, constants.low_fit))
