@@ -58,6 +58,12 @@ def test_a_tenth_of_learned_diseases_notes_are_novel_and_most_of_others(make):
     assert unsure(model, range(8, 12)) > 0.8
 
 
+def test_the_first_record_with_two_diagnoses_leaves_novelty_working():
+    model = at_once()
+    model.learn(notes_of([0], 1, seed=5)[0], [["disease 0", "disease 1"]])
+    assert unsure(model, range(8)) < 0.25 and unsure(model, range(8, 12)) > 0.8
+
+
 def test_forgetting_a_stage_restores_novelty_and_saving_keeps_it(tmp_path):
     texts = notes_of(range(12), 2, seed=3)[0]
     forgetful().save(tmp_path / "model.nosos")

@@ -21,6 +21,11 @@ def fit(scores: Array, familiarity: Array, centring: float = 0) -> Array:
     return np.asarray(scores[rows, best] + 0.5 * rest.max(axis=1) - centring * mean + 0.3 * familiarity)
 
 
+def ranked_fit(rough_scores: Array, familiarity: Array) -> Array:
+    """The ranker adds phrases and titles to the scores. This brings their fit back to the usual scale."""
+    return fit(rough_scores, familiarity) / 2 - 0.12
+
+
 def low_fit(table: Table, weights: Weights, coefficients: Sequence[float]) -> float:
     """An estimate, from the sums alone, of the fit that nine in ten unseen notes exceed."""
     shares = table.notes / table.notes.sum()

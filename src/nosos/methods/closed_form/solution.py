@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from nosos.methods.closed_form import schema
-from nosos.methods.closed_form.expected_fit import fit
+from nosos.methods.closed_form.expected_fit import fit, ranked_fit
 from nosos.methods.closed_form.fields import RULED_OUT, FieldWeights
 from nosos.methods.closed_form.phrases import Phrases
 from nosos.methods.closed_form.priors import Priors
@@ -82,7 +82,7 @@ class Solution:
             total = (shares.sum(axis=1) + code_shares.sum(axis=1))[:, None]
             shares, code_shares = shares / total, code_shares / total
         unlearned = UnlearnedCodes(np.maximum(codes - self.diseases, -1), code_shares, code_selected)
-        fits = fit(fits, familiarity)
+        fits = ranked_fit(fits, familiarity)
         return Prediction(
             shares, familiarity, fits, selected, unlearned if codes.size else None, self.low_fit
         )
