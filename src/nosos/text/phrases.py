@@ -10,6 +10,7 @@ from nosos.runtime.compiled import kernel, kernel_helper
 from nosos.text.tokens import Tokens, chain_keys, tokenize
 
 _EMPTY, _PREFIX = -2, -1
+_LOW_BITS = 0xFFFF
 # The columns of the hash table. A node of the trie holds a phrase's number or else `_PREFIX`.
 _KEY, _PHRASE, _HAS_CHILDREN = range(3)
 
@@ -28,10 +29,13 @@ class Phrases:
     def __init__(self, phrases: Sequence[str]) -> None:
         self.tokens = tokenize(phrases)
         self._table = _hash_table(_trie_nodes(self.tokens))
+        firsts = self.tokens.bounds[:-1][np.diff(self.tokens.bounds) > 0]
+        self._opens = np.zeros(_LOW_BITS + 1, bool)  # by the low bits of a token's key
+        self._opens[self.tokens.keys[firsts] & _LOW_BITS] = True
 
     def find(self, tokens: Tokens) -> Matches:
         """From the left, the longest phrase at each token. A match hides those that start inside it."""
-        return Matches(*_find(tokens.keys, tokens.bounds, self._table))
+        return Matches(*_find(tokens.keys, tokens.bounds, self._table, self._opens))
 
     def cover(self, tokens: Tokens, word_starts: Array) -> Matches:
         """Matches that do not overlap, chosen so that a longer phrase wins wherever it starts.
@@ -86,25 +90,30 @@ def _slot(key: int, table: Array) -> int:
 
 
 @kernel
-def _find(tokens: Array, bounds: Array, table: Array) -> tuple[Array, Array, Array]:
-    phrases = np.empty(len(tokens), np.int64)
-    firsts = np.empty(len(tokens), np.int64)
-    stops = np.empty(len(tokens), np.int64)
-    found = 0
-    for note in range(len(bounds) - 1):
-        first = bounds[note]
-        while first < bounds[note + 1]:
-            key, stop = 1, 0
-            for token in range(first, bounds[note + 1]):
-                key = chain_keys(key, tokens[token])
-                slot = _slot(key, table)
-                if table[slot, _PHRASE] >= 0:
-                    phrases[found], stop = table[slot, _PHRASE], token + 1
-                if table[slot, _HAS_CHILDREN] <= 0:
-                    break
-            firsts[found], stops[found] = first, stop
-            found += stop > 0
-            first = max(stop, first + 1)
+def _find(tokens: Array, bounds: Array, table: Array, opens: Array) -> tuple[Array, Array, Array]:
+    # A pass without branches lists the tokens that may open a phrase, which saves mispredicting at the rest.
+    firsts, count = np.empty(len(tokens), np.int64), 0
+    for token in range(len(tokens)):
+        firsts[count] = token
+        count += int(opens[tokens[token] & _LOW_BITS])
+    phrases, stops = np.empty(count, np.int64), np.empty(count, np.int64)
+    found, note, done = 0, 0, 0
+    for candidate in range(count):
+        first, key, stop = firsts[candidate], 1, 0
+        if first < done:
+            continue
+        while bounds[note + 1] <= first:
+            note += 1
+        for token in range(first, bounds[note + 1]):
+            key = chain_keys(key, tokens[token])
+            slot = _slot(key, table)
+            if table[slot, _PHRASE] >= 0:
+                phrases[found], stop = table[slot, _PHRASE], token + 1
+            if table[slot, _HAS_CHILDREN] <= 0:
+                break
+        if stop:
+            firsts[found], stops[found], done = first, stop, stop
+            found += 1
     return phrases[:found], firsts[:found], stops[:found]
 
 

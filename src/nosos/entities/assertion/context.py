@@ -90,7 +90,7 @@ def _denied_stop(note: Note, start: int) -> int:
     while token < start + 2 * SHORT_ITEM and role_at(note, token) & (BRIDGE | DENIABLE) == BRIDGE:
         token += 1
     stop = token
-    while stop < token + SHORT_ITEM and role_at(note, stop) & DENIABLE and not gap_before(note, stop):
+    while stop < token + 2 * SHORT_ITEM and role_at(note, stop) & DENIABLE and not gap_before(note, stop):
         stop += 1
     dates = role_at(note, stop) & ONSET  # 没发烧之前 is "before the fever"
     return stop if stop > token and not dates else start
