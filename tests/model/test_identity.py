@@ -265,3 +265,58 @@ def test_nothing_in_a_model_follows_from_a_record_number_without_its_note(tmp_pa
 def test_one_patients_records_cannot_be_linked():
     held = snapshot_of(taught([("1", "a", "cough", "URI"), ("2", "a", "dysuria", "UTI")])).history.records
     assert held.patient[0] != held.patient[1]
+
+
+def test_an_encounter_may_have_several_notes():
+    rows = [Row(f"E{n // 3}", "", *PICK_LIST[n % 14]) for n in range(60)]
+    model = taught(rows)
+    assert model.learn(records(rows[:6])).skipped == 6
+    model.forget(records(rows[:3]))
+    assert_same(model, taught(rows[3:]))
+
+
+def test_a_restarted_id_does_not_make_another_patients_note_an_earlier_version():
+    rng = random.Random(0)
+    january, february = (picked(rng, 30, patients=False) for _ in range(2))
+    january[0], february[0] = Row("E0", "", "cough", "URI"), Row("E0", "", "cough and fever", "URI")
+    model = taught(january, february)
+    assert model.forget(records(february)).notes == 30
+    assert_same(model, taught(january))
+
+
+def test_a_withdrawal_for_good_with_no_id_bars_no_other_patient():
+    model = taught([("A1", "", "cough", "URI"), ("A2", "", "rash", "Zoster")])
+    model.forget(["cough"], ["URI"], for_good=True)
+    assert model.learn(records([("B7", "", "cough", "URI"), ("A1", "", "cough", "URI")])).notes == 1
+    texts, labels = ["cough", "cough", "rash", "itch"], ["URI", "URI", "Zoster", "Zoster"]
+    (model := nosos.Model()).learn(texts, labels)
+    for _ in range(2):
+        model.forget(texts[:1], labels[:1], for_good=True)
+    assert model.learn(texts, labels).notes == 0
+
+
+def test_a_row_that_is_not_held_is_named_though_it_has_no_diagnosis():
+    rows = picked(random.Random(0), 4)
+    forgotten = taught(rows[:2], rows[2:]).forget(
+        records([rows[0], rows[2]._replace(text="edited", label="")])
+    )
+    assert (forgotten.notes, forgotten.not_held) == (1, ["id E2"])
+
+
+def test_fields_are_corrected_and_outlast_an_export_that_lacks_their_column(table):
+    def learned(model, header, rows, **options):
+        file = table("export.csv", rows, ("id", "text", "label", *header))
+        return model.learn(nosos.open_notes(file, **options))
+
+    model, right = nosos.Model(), nosos.Model()
+    rows = [("1", "cough", "URI"), ("2", "hot toe", "Gout")]
+    learned(model, ["age"], [(*rows[0], 4), (*rows[1], 70)], fields="age")
+    assert learned(model, ["sex"], [(*rows[0], "F"), (*rows[1], "M")], fields="sex").corrected == 2
+    assert learned(model, [], [rows[0], ("2", "hot toe", "Cellulitis")]).corrected == 1
+    assert learned(model, ["age"], [(*rows[0], "")]).corrected == 1
+    final = [(*rows[0], "", "F"), ("2", "hot toe", "Cellulitis", 70, "M")]
+    learned(right, ["age", "sex"], final, fields=["age", "sex"])
+    assert_same(model, right)
+    for own in (model, right):
+        own.forget(Records(["cough"], ids=["1"]))
+    assert_same(model, right)

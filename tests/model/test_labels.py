@@ -21,6 +21,8 @@ def taught(texts, labels):
     [
         ["J18.9", "j189", "J18.9 Pneumonia", "icd10:J18.9", "ICD-10: J189", "ICD10CM:J18.9 Pneumonia"],
         ["J18.9", "Pneumonia (J18.9)", "J18.9 - Pneumonia", "J18.9: Pneumonia", "J18.9肺炎", "Ｊ１８．９"],
+        ["D51.0", "D51.0 Vitamin B12 deficiency anemia"],
+        ["M1A.0", "m1a0", "M1A.0 Chronic gout"],
         ["I10", "I10 Essential hypertension", "ICD10:I10"],
         ["038.9", "0389", "ICD9:0389 Unspecified septicemia", "038.9 Septicemia"],
         ["SNOMED:195967001 Asthma", "snomed:195967001"],
@@ -33,6 +35,15 @@ def test_one_code_in_its_usual_spellings_is_one_disease(spellings):
 @pytest.mark.parametrize(
     "labels",
     [
+        [
+            "T12椎体骨折",
+            "T12椎体血管瘤",
+            "Lung cancer (T2b)",
+            "Prostate cancer (T2b)",
+            "Fracture (T12)",
+            "Hernia (T12)",
+        ],
+        ["T1a melanoma", "T1a renal cell carcinoma"],
         ["0389", "389", "250.0", "250.00"],
         [
             "B12 deficiency",
@@ -116,3 +127,10 @@ def test_a_disease_can_be_respelled_or_get_its_old_name_back():
 def test_a_doubtful_relabelling_is_refused(changes, cause):
     with pytest.raises(NososError, match=cause):
         taught(TEXTS[:2], ["a", "b"]).relabel(changes)
+
+
+def test_a_code_below_the_models_level_cannot_be_relabelled():
+    model = nosos.Model(level=3)
+    model.learn(TEXTS[:2], ["J18.0", "J18.9"])
+    with pytest.raises(NososError, match="level 3"):
+        model.relabel("J18.9", "J15.9")

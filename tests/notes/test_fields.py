@@ -68,7 +68,7 @@ def test_remembered_options_fill_only_what_the_caller_left_open(save):
     opened = open_notes(save(WARD), separator="none")
     [source] = as_sources(opened, fields=("sex", "heart_rate"), separator="|", diagnoses=None)
     [batch] = source
-    assert batch.fields == {"sex": ["male", "female", "male", ""], "heart_rate": [""] * 4}
+    assert batch.fields == {"sex": ["male", "female", "male", ""]}
     assert batch.diagnoses[0] == ("Gout|Flu",)
     assert source.choices == {"separator": "none"}
     assert "'heart_rate'" in opened.remarks[0]

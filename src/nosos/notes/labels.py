@@ -5,13 +5,14 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 
 _PREFIXED = re.compile(r"(?:(icd)[- ]?(9|10|11)(?:-?cm)?(?: ?: ?| (?=\w*\d))|(snomed|omop): ?)(\w[^\s:,;]*)")
-# Vitamin B12 and the vertebrae T10 to T12 only look like codes.
-_ICD10 = r"(?!(?:b12|t1[012]) )[a-z]\d[\dab](?:\.[\da-z]{1,8}|[\dx][\da-z]{0,7})?"
+# Vitamin B12, the vertebrae T10 to T12 and tumour stages such as T1a only look like codes.
+_CATEGORY = r"(?!(?:b12|t1[012])(?![.\d]))[a-z]\d\d"
+_ICD10 = rf"(?:{_CATEGORY}|[a-z]\d[ab](?=\.?\d))(?:\.[\da-z]{{1,8}}|[\dx][\da-z]{{0,7}})?"
 _ICD9 = r"e?\d{3}\.\d\d?|\d{3,5}$"
 _CODE = rf"(?:(?P<icd9>{_ICD9})|(?P<icd10>{_ICD10}))[.*†+]?"
 _CODE_FIRST = re.compile(rf"{_CODE}(?=$|[\s:(\[|]|[^\x00-\x7f]|-[^\W\d]{{2}})(?P<title>.*)")
 _CODE_LAST = re.compile(rf"(?P<title>.+)[(\[]{_CODE}[)\]]")
-_ANOTHER_CODE = re.compile(r"\b[a-z]\d\d\b|\b[a-z]?\d{3,}\b", re.ASCII)
+_ANOTHER_CODE = re.compile(rf"\b{_CATEGORY}\b|\b[a-z]?\d{{3,}}\b", re.ASCII)
 _SHORTEST_MISSPELT = 5  # in a shorter word one letter can be another disease, as in hepatitis A and B
 
 

@@ -73,8 +73,9 @@ class RecordReader:
             dates=dates if any(dates) else None,
             sites=sites if any(sites) else None,
             fields={
-                name: [""] * len(texts) if column is None else field_values(header[column], cells[column])
+                name: field_values(header[column], cells[column])
                 for name, column in columns.fields.items()
+                if column is not None
             },
             extra={
                 name: dates if column == columns.date and any(dates) else list(map(str, cells[column]))

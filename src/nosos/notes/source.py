@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any, Self
 
 from nosos.notes.batch import Records
+from nosos.notes.fields import field_name
 from nosos.notes.labels import disease_key
 from nosos.notes.options import ReadOptions
 from nosos.notes.record_reader import RecordReader
@@ -73,8 +74,9 @@ class Source:
     def _configure(self, defaults: ReadOptions) -> None:
         if isinstance(self._table, Frame):  # a string in Python is split only on request
             defaults = replace(defaults, separator=None)
-        self._options = self._given.over(defaults)
-        optional = () if self._given.fields else defaults.fields
+        named = set(map(field_name, self._given.fields))
+        optional = tuple(name for name in defaults.fields if field_name(name) not in named)
+        self._options = replace(self._given.over(defaults), fields=self._given.fields + optional)
         self._reader = RecordReader(self.name, self._table, self._options, optional)
         self._absent_fields = [name for name, column in self._reader.columns.fields.items() if column is None]
         self._kept_labels: set[str] | None = None

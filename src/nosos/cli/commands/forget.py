@@ -45,6 +45,9 @@ def forget(
             else "To keep later files from bringing them back, add --for-good."
         )
         say(f"Forgot {counted(forgotten.notes, 'note')}. {later}")
+        if len(forgotten.files) > 1:
+            files = [f"{name} ({notes:,})" for name, notes in forgotten.files.items()]
+            say(f"They first came in: {listed(files)}.")
         if forgotten.not_held:
             rows = f"{counted(len(forgotten.not_held), 'row')} ({listed(forgotten.not_held)})"
             say(f"Not held, so already forgotten or never learned: {rows}.")

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nosos.model.labels import Labels
-from nosos.model.training.identity.fingerprints import IDENTIFIERS, Fingerprints, labels_digest
+from nosos.model.training.identity.fingerprints import IDENTIFIERS, Fingerprints, combined, labels_digest
 from nosos.model.training.identity.matching import id_probes
 from nosos.notes import Records
 from nosos.notes.given import Batches
@@ -53,7 +53,7 @@ class Dataset:
         self.source, self._labels = source, labels
         self._several, self._fields, self._labelled = several, fields, labelled
         self._cached: list[Records] | None = None
-        self.unused: set[str] = set()  # "diagnoses" and "fields", if the source has more of them than is kept
+        self.unused: set[str] = set()  # of "diagnoses", "fields" and "ids", those that are not all kept
 
     def __iter__(self) -> Iterator[Records]:
         survey, row, record = self.survey, 0, 0
@@ -65,6 +65,12 @@ class Dataset:
                 records = replace(records, diagnoses=[survey.joined.get(*pair) for pair in own])
             record += len(records)
             yield records
+
+    def rows(self, chosen: Array) -> Iterator[Records]:
+        """The records for which `chosen` is true."""
+        row = 0
+        for records in self if chosen.any() else ():
+            yield records.where(chosen[row : (row := row + len(records))].tolist())
 
     def __getstate__(self) -> dict[str, Any]:
         """Workers on a cluster read the file themselves."""
@@ -94,8 +100,9 @@ class Dataset:
             batches = [*batches, records] if size <= _CACHED_CHARACTERS else []
         self._cached = batches or None
         rows = Fingerprints.concatenate(parts)
-        if numbers and 2 * len(np.unique(np.concatenate(numbers))) < len(np.unique(rows.id)):
-            rows, probes = replace(rows, id=np.zeros_like(rows.id)), None  # the ids restart within the file
+        if numbers and _restart(np.concatenate(numbers), rows):
+            rows, probes = replace(rows, id=np.zeros_like(rows.id)), None
+            self.unused.add("ids")
         records_found, first_rows, joined = self._joined(rows, diagnoses, left_out)
         return Survey(records_found, probes, first_rows, joined, left_out + self.source.left_out, spellings)
 
@@ -151,6 +158,13 @@ class Dataset:
             self.unused.add("diagnoses")
             return distinct[:1]
         return distinct
+
+
+def _restart(ids: Array, rows: Fingerprints) -> bool:
+    """Whether the ids come round again in the same order for other notes, as in joined daily exports."""
+    turns = ids[np.append(True, ids[1:] != ids[:-1])].view(np.uint64)
+    steps = len(np.unique(combined(turns[:-1], turns[1:])))
+    return 1.5 * steps < len(turns) - 1 and 1.5 * len(np.unique(ids)) < len(np.unique(rows.id))
 
 
 def only(records: Records, wanted: Iterable[object], left_out: Counter[str], reason: str) -> Records:

@@ -1,7 +1,7 @@
 """Take records, or a whole disease, out of a model."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import cast
 
@@ -9,16 +9,15 @@ import numpy as np
 
 from nosos.methods.protocol import Additive, Method
 from nosos.model.training.cluster import Local
-from nosos.model.training.dataset import NO_LABEL, Dataset
+from nosos.model.training.dataset import Dataset
 from nosos.model.training.identity.addenda import earlier_versions, with_earlier_texts
 from nosos.model.training.identity.fingerprints import Fingerprints
-from nosos.model.training.identity.matching import named_records
+from nosos.model.training.identity.matching import named_records, without_restarted_ids
 from nosos.model.training.identity.pairing import UNPAIRED
 from nosos.model.training.identity.salted import unsalted
 from nosos.model.training.preprocessing import ONLY_ANSWERS, Selection
 from nosos.model.training.rules import Rules
 from nosos.model.training.snapshot import Snapshot
-from nosos.notes import Records
 from nosos.runtime.arrays import Array
 from nosos.runtime.errors import NososError
 from nosos.runtime.wording import listed
@@ -33,6 +32,7 @@ class Forgotten:
     notes: int
     not_held: list[str]  # the rows that the model did not hold, as "id 17" or "row 3"
     identical: int  # other patients' records with the same text, which it still holds
+    files: dict[str, int]  # the forgotten records, by the file that first brought them
     left_out: dict[str, int]  # rows, by reason
 
 
@@ -43,18 +43,24 @@ def forget(
     snapshot.check_can("forget")
     history, left_out = snapshot.history, Counter[str]()
     held, removals, not_held = history.records, list[Selection](), list[str]()
+    unexpected = list[str]()
     for dataset in datasets:
         held, found, missing = _find(snapshot, dataset, held)
         removals += found
-        not_held += _row_names(dataset, _once_learnable(snapshot, dataset, missing, left_out))
+        missing = _with_text_to_learn(snapshot, dataset, missing, left_out)
+        not_held += _row_names(dataset, missing)
+        # In a file that was learned from, a row with no diagnosis was left out, so its absence is no mistake.
+        labelled = dataset.survey.fingerprints.labels != 0
+        unexpected += _row_names(dataset, missing & labelled if labelled.any() else missing)
         left_out += dataset.left_out
     gone = Fingerprints.concatenate([removal.held for removal in removals if removal.held is not None])
-    _check_held(snapshot, gone, held, not_held, for_good)
+    _check_held(snapshot, gone, held, unexpected if len(gone) else not_held, for_good)
 
     history = history.holding(held, gone.source.tolist()).changed(forgotten=history.forgotten + len(gone))
     if for_good:
-        history = history.withdrawing(gone, *(dataset.survey.fingerprints for dataset in datasets))
-    done = Forgotten(len(gone), not_held, int(np.isin(held.text, gone.text).sum()), dict(+left_out))
+        history = history.withdrawing(Fingerprints.concatenate([history.withdrawn, _barred(gone, datasets)]))
+    identical = int(np.isin(held.text, gone.text).sum())
+    done = Forgotten(len(gone), not_held, identical, _by_file(snapshot, gone), dict(+left_out))
     if not len(gone):
         return replace(snapshot, history=history), done
     return snapshot.changed(subtracted(snapshot, removals, Local()), history), done
@@ -98,8 +104,9 @@ def _find(
 
     # A record that gained an addendum between exports is held under its earlier text, or under both.
     if held.salted.any() and (~found).sum() <= _MOST_SEARCHED_WITH_SALTS:
-        held = unsalted(held, history.salts, snapshot.labels, map(with_earlier_texts, _rows(dataset, ~found)))
-    versions = earlier_versions(dataset, ~found | (rows.id != 0) | (rows.identified & rows.long), held)
+        held = unsalted(held, history.salts, snapshot.labels, map(with_earlier_texts, dataset.rows(~found)))
+    searched = ~found | (rows.id != 0) | (rows.identified & rows.long)
+    versions = earlier_versions(dataset, searched, without_restarted_ids(held, dataset.survey.probes))
     removals = [
         Selection(dataset, found, snapshot.sections, gone),
         Selection(
@@ -109,12 +116,22 @@ def _find(
     return _without(held, versions.partners), removals, ~found & ~np.isin(np.arange(len(rows)), versions.rows)
 
 
-def _once_learnable(snapshot: Snapshot, dataset: Dataset, missing: Array, left_out: Counter[str]) -> Array:
-    """The missing rows, but for those that `learn` would have left out of this file too."""
-    labelled = dataset.survey.fingerprints.labels != 0
-    if labelled.any():
-        left_out[NO_LABEL] += int((missing & ~labelled).sum())
-        missing = missing & labelled
+def _barred(gone: Fingerprints, datasets: Sequence[Dataset]) -> Fingerprints:
+    """What later files must not bring: each record as it was held and, if that says more, as it was named."""
+    named = Fingerprints.concatenate([dataset.survey.fingerprints for dataset in datasets])
+    named = named[named.identified | (named.long & ~np.isin(named.text, gone.text))]
+    return Fingerprints.concatenate([named, gone[gone.identified | ~np.isin(gone.text, named.text)]])
+
+
+def _by_file(snapshot: Snapshot, gone: Fingerprints) -> dict[str, int]:
+    names = dict(file for stage in snapshot.history.stages for file in stage.files)
+    return dict(Counter(map(names.__getitem__, gone.source.tolist())))
+
+
+def _with_text_to_learn(
+    snapshot: Snapshot, dataset: Dataset, missing: Array, left_out: Counter[str]
+) -> Array:
+    """The missing rows, but for those of which nothing remains once sections are left out."""
     for _ in (selection := Selection(dataset, missing.copy(), snapshot.sections)):
         pass
     left_out[ONLY_ANSWERS] += int(selection.blank.sum())
@@ -163,15 +180,9 @@ def _without(held: Fingerprints, rows: Array) -> Fingerprints:
     return held[np.delete(np.arange(len(held)), rows)] if len(rows) else held
 
 
-def _rows(dataset: Dataset, chosen: Array) -> Iterator[Records]:
-    row = 0
-    for records in dataset if chosen.any() else ():
-        yield records.where(chosen[row : (row := row + len(records))].tolist())
-
-
 def _row_names(dataset: Dataset, chosen: Array) -> list[str]:
     return [
         f"{'row' if records.numbered else 'id'} {id[:40]}" if id else "a row with no id"
-        for records in _rows(dataset, chosen)
+        for records in dataset.rows(chosen)
         for id in records.ids or ()
     ]

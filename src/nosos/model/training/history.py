@@ -11,7 +11,8 @@ from typing import Any, Self
 import numpy as np
 from xxhash import xxh3_128_hexdigest
 
-from nosos.model.training.identity.fingerprints import IDENTIFIERS, Fingerprints
+from nosos.model.training.identity.fingerprints import IDENTIFIERS, Fingerprints, combined
+from nosos.model.training.identity.pairing import ranks
 from nosos.runtime.arrays import Array, State, as_tensor, from_tensor
 
 SMALLEST_CROWD = 10  # a date, a count or a digest of fewer records would tell of single ones
@@ -50,7 +51,9 @@ class Stage:
 
 
 def content_digest(records: Fingerprints) -> str:
-    return xxh3_128_hexdigest(np.sort(records.keys(*IDENTIFIERS, "labels")).data)
+    return xxh3_128_hexdigest(
+        np.sort(records.keys(*IDENTIFIERS, "labels", *["fields"] * bool(records.fields.any()))).data
+    )
 
 
 def version(records: Fingerprints) -> str:
@@ -130,9 +133,12 @@ class History:
         return self.changed(stages=[stage for stage in stages if stage.notes], records=records)
 
     def withdrawing(self, *tables: Fingerprints) -> "History":
-        """With these records barred too. Each stands once, in an order that tells nothing."""
-        rows = Fingerprints.concatenate([self.withdrawn, *tables])
-        rows = rows[np.unique(rows.keys(*IDENTIFIERS), return_index=True)[1]]
+        """With these tables' records barred, in an order that tells nothing. A shared one stands once."""
+        rows = Fingerprints.concatenate(tables)
+        # Equal notes with no id are different patients' if one table has them both.
+        copies = [np.where(own.identified, 0, ranks(own.keys(*IDENTIFIERS))) for own in tables]
+        keys = combined(rows.keys(*IDENTIFIERS), np.concatenate(copies).astype(np.uint64))
+        rows = rows[np.unique(keys, return_index=True)[1]]
         identities = {name: getattr(rows, name) for name in ("text", *IDENTIFIERS)}
         return self.changed(withdrawn=Fingerprints.filled(len(rows), identities, {0: ()}))
 

@@ -72,7 +72,7 @@ def learn(
 
 def _addition(snapshot: Snapshot, dataset: Dataset, outcome: Reconciled) -> Selection:
     chosen = outcome.new | outcome.corrected
-    return Selection(dataset, chosen, snapshot.sections, corrected=outcome.corrected[chosen])
+    return Selection(dataset, chosen, snapshot.sections, outcome.completed, outcome.corrected[chosen])
 
 
 def _learned(

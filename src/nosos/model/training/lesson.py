@@ -92,8 +92,14 @@ def _warnings(
         yield from dataset.source.remarks
         if joined := len(dataset.survey.joined):
             yield f"Records with a row for each of several diagnoses, which were joined: {joined:,}."
+        if "ids" in dataset.unused:
+            yield f"The ids of {dataset.source.name} restart, so they were not used to tell records apart."
         if not isinstance(snapshot.learner, Coder):
-            yield from (f"The method {snapshot.method} {_UNUSED[what]}." for what in sorted(dataset.unused))
+            yield from (
+                f"The method {snapshot.method} {why}."
+                for what, why in _UNUSED.items()
+                if what in dataset.unused
+            )
     if corrected and not isinstance(snapshot.learner, Additive):
         yield f"The method {snapshot.method} learned the corrections, but cannot unlearn the old diagnoses."
     spelled = [[spellings[disease] for disease in own] for own in sample.diagnoses or ()]

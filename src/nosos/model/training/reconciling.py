@@ -20,6 +20,9 @@ class Reconciled:
     corrected: Array
     withdrawn: Array
     replaced: Fingerprints  # each corrected record as it was learned
+    completed: (
+        Fingerprints | None
+    )  # the new and corrected records, if any keeps a field that the export lacks
     identical: int  # new records whose text the model has from another patient
 
 
@@ -31,7 +34,10 @@ def reconcile(
     partners = repeated_records(rows, held, dataset.survey.probes)
     paired = partners != UNPAIRED
     now, then = rows[paired], held[partners[paired]]
-    changed = (now.labels != then.labels) | (now.fields.astype(bool) & (now.fields != then.fields))
+    complete = _with_absent_fields(dataset, paired, now, then)
+    if complete is not now:
+        now, rows = complete, rows.updated(paired, fields=complete.fields)
+    changed = (now.labels != then.labels) | (now.fields != then.fields)
     corrected = paired.copy()
     corrected[paired] = changed
     barred = _withdrawn(dataset, ~paired, withdrawn)
@@ -55,7 +61,29 @@ def reconcile(
         held = Fingerprints.concatenate(
             [held, replace(rows[new], source=np.full(new.sum(), source, np.uint64))]
         )
-    return Reconciled(new, corrected, barred, then[changed], identical), held
+    return Reconciled(
+        new,
+        corrected,
+        barred,
+        then[changed],
+        None if rows is dataset.survey.fingerprints else rows[new | corrected],
+        identical,
+    ), held
+
+
+def _with_absent_fields(
+    dataset: Dataset, paired: Array, now: Fingerprints, then: Fingerprints
+) -> Fingerprints:
+    """A record keeps each learned field that the export has no column for. A blank cell clears a field."""
+    places = np.flatnonzero(then.fields.astype(bool) & (now.fields != then.fields))
+    if not len(places):
+        return now
+    chosen, sealed = np.zeros(len(paired), bool), list[bytes]()
+    chosen[np.flatnonzero(paired)[places]] = True
+    for records in dataset.rows(chosen):
+        learned = then[places[len(sealed) :][: len(records)]].as_learned(records)
+        sealed += Fingerprints.of(replace(records, fields=learned.fields | records.fields)).fields.tolist()
+    return now.updated(places, fields=np.array(sealed, object))
 
 
 def _withdrawn(dataset: Dataset, unknown: Array, withdrawn: Fingerprints) -> Array:
@@ -63,6 +91,8 @@ def _withdrawn(dataset: Dataset, unknown: Array, withdrawn: Fingerprints) -> Arr
     barred = np.zeros(len(unknown), bool)
     if len(withdrawn) and unknown.any():
         rows = dataset.survey.fingerprints[unknown]
+        if unknown.all() and rows.identified.all():  # all new patients: a short text alone bars none of them
+            withdrawn = withdrawn[withdrawn.identified | withdrawn.long]
         barred[unknown] = (
             named_records(replace(rows, labels=np.zeros_like(rows.labels)), withdrawn) != UNPAIRED
         )

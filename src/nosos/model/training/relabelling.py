@@ -14,8 +14,14 @@ def relabel(snapshot: Snapshot, changes: Mapping[str, str]) -> tuple[Snapshot, l
     labels = snapshot.labels
     if not changes or not all(label.strip() for pair in changes.items() for label in pair):
         raise NososError("Give each old label with the label that replaces it. Neither may be blank.")
-    olds = {old: replace(labels, renamed={}).key(old) for old in changes}
-    if len(unknown := [old for old, key in olds.items() if key not in labels.spellings]) == len(olds):
+    unrenamed = replace(labels, renamed={})
+    if deep := [old for old in changes if unrenamed.resolve(old)[1] != old.strip()]:
+        raise NososError(
+            f"The model learns codes at level {labels.level}, so it has no {deep[0]!r} of its own."
+        )
+    known = {key: labels.standard_key(label) for key, label in labels.spellings.items()}
+    standard = set(known.values())
+    if len(unknown := [old for old in changes if labels.standard_key(old) not in standard]) == len(changes):
         raise NososError(f"The model does not know {unknown[0]!r}. Its info lists its diseases.")
 
     # A disease can be given back a name that it had before.
@@ -28,7 +34,7 @@ def relabel(snapshot: Snapshot, changes: Mapping[str, str]) -> tuple[Snapshot, l
         raise NososError(f"{chained[0]!r} is both an old label and a new one. Give each its final name.")
 
     labels = replace(labels, renamed=renamed)
-    names = {olds[old]: labels.resolve(new) for old, new in changes.items() if old not in unknown}
+    names = {key: labels.resolve(replaced[old]) for key, old in known.items() if old in replaced}
     keys = {old: key for old, (key, _) in names.items()}
     spellings = labels.spellings | dict(names.values())
     return renaming(replace(snapshot, labels=replace(labels, spellings=spellings)), keys), unknown

@@ -24,8 +24,7 @@ _PROBED_ROWS, _PROBED_TEXTS = 256, 32
 
 def repeated_records(new: Fingerprints, held: Fingerprints, probes: Array | None = None) -> Array:
     """For each row of an export with these `id_probes`, the held record that it repeats, or `UNPAIRED`."""
-    if probes is not None and len(held):
-        held = replace(held, id=np.where(np.isin(held.source, _restarted(probes, held)), 0, held.id))
+    held = without_restarted_ids(held, probes)
     pairing = Pairing(new, held)
     for columns, rows, candidates in _comparable(pairing):
         if _identify(columns):
@@ -64,11 +63,14 @@ def id_probes(records: Records) -> Array | None:
     )
 
 
-def _restarted(probes: Array, held: Fingerprints) -> list[int]:
-    """The earlier files that gave these ids more often to other notes than to the same."""
+def without_restarted_ids(held: Fingerprints, probes: Array | None) -> Fingerprints:
+    """Blanks the ids of each earlier file that gave the probed ids mostly to other notes."""
+    if probes is None or not len(held):
+        return held
     hits = held[np.isin(held.id, probes) & (held.id != 0)]
     found = {source: np.isin(probes, hits.id[hits.source == source]) for source in np.unique(hits.source)}
-    return [source for source, hit in found.items() if hit.any(axis=1).sum() > 2 * hit[:, 0].sum()]
+    restarted = [source for source, hit in found.items() if hit.any(axis=1).sum() > 2 * hit[:, 0].sum()]
+    return replace(held, id=np.where(np.isin(held.source, restarted), 0, held.id))
 
 
 def _comparable(pairing: Pairing) -> Iterator[tuple[tuple[str, ...], Array, Array]]:
