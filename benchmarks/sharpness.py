@@ -107,6 +107,4 @@ if __name__ == "__main__":
     for name, results in by_set.items():
         without = fit([result for other in by_set if other != name for result in by_set[other]])
         whole = results[: TASKS.count(WHOLE)]
-        print(
-            f"{name:<10} {under(rule, whole, 'errors').mean():.3f} {under(without, whole, 'errors').mean():.3f}"
-        )
+        print(f"{name:<10}", *(f"{under(own, whole, 'errors').mean():.3f}" for own in (rule, without)))

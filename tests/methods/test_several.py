@@ -233,3 +233,14 @@ def test_a_man_is_not_told_that_he_has_a_gynaecological_disease(patients):
     assert woman > 0.9 and man < 1e-4
     woman, man = BLANK.with_codes(TABLE).learn([patients[:60]]).predict(notes).unlearned.probabilities[:, 0]
     assert woman > 0.2 and man < 1e-4
+
+
+def test_rare_categories_can_lose_their_names_and_still_add():
+    first, second = (
+        Records.of(["rash"] * 6, "aabbbb", fields={"job": [job, *["nurse"] * 5]})
+        for job in ("mayor", "vicar")
+    )
+    shared = restored(BLANK.learn([first]).without_rare_names().state())
+    assert not any(b"mayor" in tensor.tobytes() for tensor in shared.state().tensors.values())
+    assert shared.field_counts()[0] == [("job", "nurse")]
+    assert_same(shared.plus(BLANK.learn([first, second])), BLANK.learn([first, first, second]))

@@ -123,6 +123,9 @@ class Coder(Protocol):
     def field_names(self) -> list[str]:
         """The fields that any learned note has."""
 
+    def without_rare_names(self) -> Any:
+        """The same learner, but a field's category with under 5 notes is known only by a digest."""
+
     def with_codes(self, table: "CodeTable | None") -> Any:
         """The same learner with this table, which learners made from it keep. Diseases are named by its keys.
 

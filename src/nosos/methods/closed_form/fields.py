@@ -1,161 +1,122 @@
-"""What the fields beside the text say of each disease, as likelihood ratios.
-
-They multiply the odds that the text gives, so a missing field changes nothing.
-"""
+"""What the fields say of each disease. Each corrects the text's answer, so a missing one costs nothing."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Self, TypeAlias
 
 import msgspec
 import numpy as np
 
 from nosos.methods.closed_form import schema
+from nosos.methods.closed_form.field_values import Scale, key_of, scales_of
 from nosos.methods.closed_form.packing import Tensors
 from nosos.methods.closed_form.sums import Sums, places
-from nosos.notes.fields import numbers_in
 from nosos.runtime.arrays import Array
 
-WEIGHT = 0.6  # under one, since the text often says the same
+Fields: TypeAlias = Mapping[str, Sequence[str]]
+
+VARIANCE_SHARE = 0.4
+RIDGE = 3.0
+BAYES_WEIGHT = 0.2
 SMOOTHING = 6.0  # notes
-MOST_BANDS = 16
-MOST_CATEGORIES = 256
 SEXES = ("", "female", "male")
 ONE_SEX_CHANCE = 0.01
 RULED_OUT = -30.0
-
-
-class Scale(msgspec.Struct, array_like=True):
-    """One field's categories, or the middles of the overlapping bands of one of its numbers."""
-
-    field: str
-    first_row: int
-    categories: list[str]
-    place: int  # of the number in the value, as 120/80 has two
-    middles: list[float]
-
-    def position(self, value: str) -> float:
-        """Among the categories or bands, where a fraction lies between two bands. NaN if it has none."""
-        if self.categories:
-            return self.categories.index(value) if value in self.categories else np.nan
-        numbers = numbers_in(value)[self.place :]
-        return float(np.interp(numbers[0], self.middles, range(len(self.middles)))) if numbers else np.nan
 
 
 @dataclass(frozen=True)
 class FieldWeights(Tensors):
     SAVED_AS = schema.FIELDS
 
-    layout: Array  # the scales, as JSON
-    log_ratios: Array  # category or band by disease
+    layout: Array  # the scales, as JSON; the next three have a row for each of their categories or bands
+    shares: Array  # of the notes of each disease that has a ridge score
+    gains: Array  # by the same diseases
+    log_ratios: Array  # by every disease
     sexes: Array  # the only one in `SEXES` that can have each disease, and then each row of the code table
 
     @classmethod
-    def of(cls, sums: Sums, sexes: Array) -> Self:
-        """`sexes` are those that the code table gives."""
-        from scipy import sparse
+    def of(cls, sums: Sums, in_ridge: Array, mixing: Array, sexes: Array) -> Self:
+        """`mixing` is from the ridge regression of these diseases. `sexes` are the code table's."""
+        from scipy.sparse import csr_array
 
-        cells, scales, blocks, sexes = sums.fields.cells(), [], [np.empty((0, len(sums.notes)))], sexes.copy()
-        counts = sparse.csr_array(
-            (cells.counts, (cells.rows, cells.columns)), (len(sums.values), len(sums.notes) + 1)
-        )
+        cells, diseases = sums.fields.cells(), len(sums.notes)
+        counts = csr_array((cells.counts, (cells.rows, cells.columns)), (len(sums.values), diseases + 1))
         by_field, totals = defaultdict(list), counts[:, [0]].toarray().ravel()
         for row, (field, _) in enumerate(sums.values):
             by_field[field].append(row)
+        per_note = sums.notes.sum() / sums.note_count  # the more diagnoses, the less a field says of each
+        scales, blocks = [], [(np.empty((0, len(in_ridge))),) * 2 + (np.empty((0, diseases)),)]
         for field, rows in by_field.items():
-            values = [sums.values[row][1] for row in rows]
-            for scale in _scales(field, values, totals[rows]):
-                scale.first_row = sum(map(len, blocks))
-                own = _memberships(scale, values) @ counts[rows]
+            keys = [sums.values[row][1] for row in rows]
+            for scale in scales_of(field, keys, totals[rows]):
+                everyone, own = np.split(scale.memberships(keys).T @ counts[rows], [1], axis=1)
+                shares = _shares(own, everyone)
+                # With one diagnosis the others' shares cancel, since its probabilities are normalised.
+                others = _shares(np.maximum(everyone - own, 0) if sums.together else everyone, everyone)
+                gains = _gains(shares[:, in_ridge], sums.notes[in_ridge] * per_note**2, mixing)
                 scales.append(scale)
-                blocks.append(WEIGHT * _log_ratios(own[:, 1:], own[:, :1], several=bool(sums.together)))
-        by_sex = [
-            counts[[row for row, value in enumerate(sums.values) if value == ("sex", sex)]].sum(axis=0)
-            for sex in SEXES[1:]
-        ]
-        sexes[: len(sums.notes)] = _only_sex(np.array(by_sex), sexes[: len(sums.notes)])
+                blocks.append((shares[:, in_ridge], gains, BAYES_WEIGHT / per_note * np.log(shares / others)))
+        of_sex = (
+            [row for row, own in enumerate(sums.values) if own == ("sex", key_of(sex))] for sex in SEXES[1:]
+        )
+        learned = _only_sex(np.array([counts[rows].sum(axis=0) for rows in of_sex]), sexes[:diseases])
+        shares, gains, ratios = (np.concatenate(part, dtype=np.float32) for part in zip(*blocks, strict=True))
         layout = np.frombuffer(msgspec.json.encode(scales), np.uint8)
-        return cls(layout, np.concatenate(blocks, dtype=np.float32), sexes)
+        return cls(layout, shares, gains, ratios, np.append(learned, sexes[diseases:]).astype(np.uint8))
+
+    def scores(self, fields: Fields, probabilities: Array) -> dict[str, Array]:
+        """What each field adds to the ridge scores: its gains, times how far the text did not foresee it."""
+        found: dict[str, Array] = {}
+        for field, rows, memberships in self._given(fields):
+            expected = probabilities[:, None] @ self.shares[rows].T.astype(float)
+            surprise = memberships[:, None] - expected * memberships.any(axis=1)[:, None, None]
+            found[field] = found.get(field, 0) + (surprise @ self.gains[rows].astype(float))[:, 0]
+        return found
+
+    def log_odds(self, fields: Fields, columns: Array) -> dict[str, Array]:
+        """What each field adds to these columns' log odds. They are a row for each note, or one for all."""
+        found: dict[str, Array] = {}
+        learned = (columns >= 0) & (columns < self.log_ratios.shape[1])
+        for field, rows, memberships in self._given(fields):
+            low = (memberships > 0).argmax(axis=1, keepdims=True)  # a value is in this row and the next
+            padded, ratios = np.pad(memberships, [(0, 0), (0, 1)]), self.log_ratios[rows]
+            for row in (low, low + 1):
+                own = ratios[np.minimum(row, len(ratios) - 1), columns * learned] * learned
+                found[field] = found.get(field, 0) + np.take_along_axis(padded, row, axis=1) * own
+        if values := fields.get("sex"):
+            sex = np.array([[SEXES.index(value) if value in SEXES else 0] for value in values])
+            only = self.sexes[columns]
+            found["sex"] = np.where((sex > 0) & (only > 0) & (sex != only), RULED_OUT, found.get("sex", 0))
+        return found
+
+    def _given(self, fields: Fields) -> Iterator[tuple[str, slice, Array]]:
+        """For each scale of these fields: its field, its rows, and each note's membership of them."""
+        end = 0
+        for scale in self._scales:
+            end += scale.size
+            if values := fields.get(scale.field):
+                distinct = list(set(values))
+                memberships = scale.memberships(list(map(key_of, distinct)))
+                yield scale.field, slice(end - scale.size, end), memberships[places(values, distinct)]
 
     @cached_property
     def _scales(self) -> list[Scale]:
         return msgspec.json.decode(self.layout.tobytes(), type=list[Scale])
 
-    def log_odds(self, fields: Mapping[str, Sequence[str]], columns: Array) -> dict[str, Array]:
-        """What each field adds for these columns, which are a row for each note, or one row for all."""
-        found: dict[str, Array] = {}
-        learned = (columns >= 0) & (columns < self.log_ratios.shape[1])
-        for scale in self._scales:
-            if values := fields.get(scale.field):
-                distinct = list(set(values))
-                positions = np.array([*map(scale.position, distinct)], float)[places(values, distinct), None]
-                rows, known = scale.first_row + np.nan_to_num(positions), ~np.isnan(positions)
-                low, high = (
-                    self.log_ratios[near(rows).astype(int), columns * learned] for near in (np.floor, np.ceil)
-                )
-                found[scale.field] = (
-                    found.get(scale.field, 0) + (low + rows % 1 * (high - low)) * known * learned
-                )
-        if values := fields.get("sex"):
-            own, only = (
-                np.array([SEXES.index(v) if v in SEXES else 0 for v in values])[:, None],
-                self.sexes[columns],
-            )
-            found["sex"] = np.where((own > 0) & (only > 0) & (own != only), RULED_OUT, found.get("sex", 0))
-        return found
 
-
-def rounded(values: Sequence[str]) -> list[str]:
-    """Numbers to four significant digits, so that measurements do not each become a value of their own."""
-
-    def short(value: str) -> str:
-        digits = (np.format_float_positional(n, 4, fractional=False, trim="-") for n in numbers_in(value))
-        return "/".join(digits) if "." in value and numbers_in(value) else value
-
-    return list(map({value: short(value) for value in set(values)}.__getitem__, values))
-
-
-def _scales(field: str, values: list[str], notes: Array) -> Iterator[Scale]:
-    """A value that only one note had is no category, so that an export cannot show it."""
-    numbers = list(map(numbers_in, values))
-    for place in range(max(map(len, numbers))):
-        pairs = sorted((own[place], count) for own, count in zip(numbers, notes, strict=True) if own[place:])
-        points, counts = np.array(pairs).T
-        if len(points) > MOST_BANDS:
-            bands = int(min(MOST_BANDS, np.sqrt(counts.sum()) / 2))
-            points = points[
-                np.searchsorted(np.cumsum(counts), counts.sum() * (np.arange(bands) + 0.5) / bands)
-            ]
-        else:
-            points = points[counts > 1] if (counts > 1).sum() > 1 else np.quantile(points, [0.25, 0.75])
-        yield Scale(field, 0, [], place, np.unique(points).tolist())
-    commonest = [row for row in np.argsort(-notes, kind="stable") if notes[row] > 1 and not numbers[row]]
-    if commonest:
-        yield Scale(field, 0, [values[row] for row in commonest[:MOST_CATEGORIES]], 0, [])
-
-
-def _memberships(scale: Scale, values: list[str]) -> Array:
-    """Category or band by value. A number is shared between the two bands on either side of it."""
-    positions, rows = (
-        np.array([*map(scale.position, values)]),
-        np.arange(len(scale.categories or scale.middles)),
-    )
-    shares: Array = np.nan_to_num(np.maximum(1 - np.abs(rows[:, None] - positions), 0))
+def _shares(counts: Array, everyone: Array) -> Array:
+    """Each column's counts as shares, smoothed toward those of all notes."""
+    overall = (everyone + 1e-6) / (everyone + 1e-6).sum()
+    shares: Array = (counts + SMOOTHING * overall) / (counts.sum(axis=0) + SMOOTHING)
     return shares
 
 
-def _log_ratios(counts: Array, totals: Array, several: bool) -> Array:
-    """How much likelier each row is with each disease than without it; with one diagnosis, than overall."""
-    overall = (totals + 1e-6) / (totals + 1e-6).sum()
-
-    def log_shares(own: Array) -> Array:
-        logs: Array = np.log((own + SMOOTHING * overall) / (own.sum(axis=0) + SMOOTHING))
-        return logs
-
-    ratios: Array = log_shares(counts) - log_shares(np.maximum(totals - counts, 0) if several else totals)
-    return ratios
+def _gains(shares: Array, notes: Array, mixing: Array) -> Array:
+    """These rows' weights as more features of the ridge regression, by Woodbury's identity."""
+    variance, mixed = (shares * (1 - shares)) @ notes, shares @ mixing
+    return np.linalg.solve(np.diag(VARIANCE_SHARE * variance + RIDGE) + mixed @ shares.T, mixed)
 
 
 def _only_sex(counts: Array, stated: Array) -> Array:

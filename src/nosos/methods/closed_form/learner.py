@@ -13,7 +13,6 @@ from nosos.methods import protocol
 from nosos.methods.closed_form.constants import Constants
 from nosos.methods.closed_form.counts import counts_of
 from nosos.methods.closed_form.encoder_features import check_encoder, fourier_features, signature
-from nosos.methods.closed_form.fields import rounded
 from nosos.methods.closed_form.reading import read_features
 from nosos.methods.closed_form.solution import Solution
 from nosos.methods.closed_form.sums import Sums, added
@@ -28,6 +27,7 @@ if TYPE_CHECKING:
 
 __all__ = ["ClosedForm", "ClosedFormSettings", "read_features"]
 
+_LEAST_NAMED = 5  # notes
 _LEARNED_AT_ONCE = 1_100_000  # characters, each counted once for each diagnosis of its note
 _SCORED_AT_ONCE = 800_000  # characters, with one more for each disease where there is a ranker
 
@@ -139,7 +139,20 @@ class ClosedForm:
 
     def field_counts(self) -> tuple[list[tuple[str, str]], Counts]:
         sums = self._learned()
-        return sums.values, counts_of(sums.fields, np.arange(len(sums.values)), len(sums.notes))
+        named = sorted(
+            ((field, sums.value_names.get(key, key)), row)
+            for row, (field, key) in enumerate(sums.values)
+            if key in sums.value_names or not key.startswith("#")
+        )
+        rows = np.array([row for _, row in named], int)
+        return [value for value, _ in named], counts_of(sums.fields, rows, len(sums.notes))
+
+    def without_rare_names(self) -> Self:
+        if not self.field_names():
+            return self
+        learner = self._holding(self._learned().without_rare_names(_LEAST_NAMED))
+        learner._solution = self._solution
+        return learner
 
     def state(self) -> State:
         return self._saved or self._state_of(sums=self._learned().state(), **self._solution.parts())
@@ -173,9 +186,8 @@ class ClosedForm:
         return learner
 
     def _sums_of(self, batch: Records) -> Sums:
-        fields = {name: rounded(values) for name, values in batch.fields.items()}
         vectors = read_features(batch.texts, self._reader).vectors
-        return Sums.of(vectors, batch.diagnoses or [], fields, self._encoded(batch.texts, exact=True))
+        return Sums.of(vectors, batch.diagnoses or [], batch.fields, self._encoded(batch.texts, exact=True))
 
     def _encoded(self, texts: Sequence[str], exact: bool = False) -> Array:
         return fourier_features(self._settings.encoder, texts, bf16=self._settings.bf16, exact=exact)

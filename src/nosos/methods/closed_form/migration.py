@@ -100,6 +100,7 @@ def _sums(old: State) -> Sums:
         features=SparseSums.of([cells]),
         together=SparseSums(),
         values=[],
+        value_names={},
         fields=SparseSums(),
         gram=gram,
         encoded=encoded,

@@ -32,7 +32,7 @@ TITLES = (
     "totals",
 )
 PRIORS = ("learned", "kinds", "unlearned", "families", "family_notes", "ridge")
-FIELDS = ("layout", "log_ratios", "sexes")
+FIELDS = ("layout", "shares", "gains", "log_ratios", "sexes")
 LOW_FIT = "low"
 
 FORMAT_1_SUMS = ("notes", "keys", "totals", "gram", "waves", "wave_gram")

@@ -1,6 +1,6 @@
 """All that the sums are solved into, and the answers and evidence that it gives."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from nosos.methods.closed_form import schema
 from nosos.methods.closed_form.expected_fit import fit, ranked_fit
-from nosos.methods.closed_form.fields import RULED_OUT, FieldWeights
+from nosos.methods.closed_form.fields import RULED_OUT, Fields, FieldWeights
 from nosos.methods.closed_form.phrases import Phrases
 from nosos.methods.closed_form.priors import Priors
 from nosos.methods.closed_form.probabilities import Curve
@@ -38,11 +38,12 @@ class Solution:
     def diseases(self) -> int:
         return self.ranker.priors.learned.shape[1] if self.ranker else len(self.weights.absence)
 
-    def predict(self, notes: Features, encoded: Array, fields: Mapping[str, Sequence[str]]) -> Prediction:
+    def predict(self, notes: Features, encoded: Array, fields: Fields) -> Prediction:
         rows = self.weights.index.rows(notes.vectors.features)
         scores, familiarity = self.weights.scores(notes.vectors, rows)
         if encoded.size:
             scores += encoded @ self.weights.encoder
+        scores = sum(self._field_scores(fields, scores).values(), scores)
         if self.ranker:
             return self._ranked(self.ranker, notes, rows, scores, fields, familiarity)
         shift = self._field_log_odds(fields, np.arange(self.diseases)[None])
@@ -57,7 +58,7 @@ class Solution:
         notes: Features,
         rows: Array,
         scores: Array,
-        fields: Mapping[str, Sequence[str]],
+        fields: Fields,
         familiarity: Array,
     ) -> Prediction:
         rough, columns, signals = ranker.candidates(notes, rows, scores)
@@ -87,13 +88,14 @@ class Solution:
             shares, familiarity, fits, selected, unlearned if codes.size else None, self.low_fit
         )
 
-    def _field_log_odds(self, fields: Mapping[str, Sequence[str]], columns: Array) -> Array | None:
+    def _field_scores(self, fields: Fields, scores: Array) -> dict[str, Array]:
+        return self.fields.scores(fields, self.curve.probabilities(scores)) if self.fields and fields else {}
+
+    def _field_log_odds(self, fields: Fields, columns: Array) -> Array | None:
         parts = self.fields.log_odds(fields, columns) if self.fields else {}
         return np.sum(list(parts.values()), axis=0) if parts else None
 
-    def explain(
-        self, note: Features, fields: Mapping[str, Sequence[str]], columns: Sequence[int]
-    ) -> list[list[Clue]]:
+    def explain(self, note: Features, fields: Fields, columns: Sequence[int]) -> list[list[Clue]]:
         """Each token's exact part of the ridge score, and of the phrase and title scores where they count.
 
         A feature's part is split evenly among its tokens.
@@ -111,18 +113,33 @@ class Solution:
         words = found.any(axis=1)
         starts, ends = tokens.starts[words].tolist(), tokens.ends[words].tolist()
         clues = [list(map(Clue, starts, ends, column)) for column in weights[words].T.tolist()]
-        for name, logs in (
-            self.fields.log_odds(fields, np.array([columns], int)) if self.fields else {}
-        ).items():
-            for own, log in zip(clues, logs[0].tolist(), strict=True):
-                own += [Clue(0, 0, _FIELD_CLUE * log, field=name)] if log else []
+        for name, own_weights in self._field_parts(note, fields, np.array(columns, int)).items():
+            for own, weight in zip(clues, own_weights.tolist(), strict=True):
+                own += [Clue(0, 0, weight, field=name)] if weight else []
         return clues
+
+    def _field_parts(self, note: Features, fields: Fields, columns: Array) -> dict[str, Array]:
+        if not (self.fields and fields):
+            return {}
+        parts = {
+            name: _FIELD_CLUE * logs[0] for name, logs in self.fields.log_odds(fields, columns[None]).items()
+        }
+        scored, places = self._in_ridge(columns)
+        scores = self.weights.scores(note.vectors, self.weights.index.rows(note.vectors.features))[0]
+        for name, added in self._field_scores(fields, scores).items():
+            parts[name][scored] += added[0, places]
+        return parts
+
+    def _in_ridge(self, columns: Array) -> tuple[Array, Array]:
+        """Which columns have a ridge score, and where those are among the scores."""
+        diseases = self.ranker.priors.ridge if self.ranker else np.arange(self.diseases)
+        scored = np.isin(columns, diseases)
+        return scored, np.searchsorted(diseases, columns[scored])
 
     def _feature_parts(self, features: Array, values: Array, columns: Sequence[int]) -> Array:
         parts, wanted = np.zeros((len(features), len(columns))), np.array(columns, int)
-        in_ridge = self.ranker.priors.ridge if self.ranker else np.arange(self.diseases)
-        scored = np.isin(wanted, in_ridge)
-        blocks = self.weights.alone(features, values, np.searchsorted(in_ridge, wanted[scored]))
+        scored, places = self._in_ridge(wanted)
+        blocks = self.weights.alone(features, values, places)
         parts[:, scored] = np.concatenate([np.empty((0, scored.sum())), *blocks])
         if self.ranker and len(features):
             strengths = self.ranker.phrases.strengths(self.weights.index.rows(features), wanted)

@@ -48,5 +48,5 @@ def solve(sums: Sums, constants: Constants, codes: CodeTable | None, reader: Rea
             ),
         )
     if sums.values:
-        fields = FieldWeights.of(sums, sexes_of(nearest, codes))
+        fields = FieldWeights.of(sums, commonest, words_alone.mixing, sexes_of(nearest, codes))
     return Solution(weights, curve, ranker, fields, several, low_fit(table, weights, constants.low_fit))

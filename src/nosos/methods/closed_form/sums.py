@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 
 from nosos.methods.closed_form import schema
+from nosos.methods.closed_form.field_values import key_of
 from nosos.methods.closed_form.packing import packed_sparse, unpacked_sparse
 from nosos.methods.closed_form.sketch import BUCKETS, bucket_of, gram_of, sign_of, triangle_of
 from nosos.methods.closed_form.sparse_sums import COLUMN_BITS, COLUMN_MASK, Cells, SparseSums
@@ -32,7 +33,8 @@ class Sums:
     # The column for all notes has the sum of their squares instead.
     features: SparseSums
     together: SparseSums  # by two different diseases, the notes that have both
-    values: list[tuple[str, str]]  # each field and value, sorted
+    values: list[tuple[str, str]]  # each field and the key of one of its values, sorted
+    value_names: dict[str, str]  # by key, for categories
     fields: SparseSums  # by value and disease, the notes that have both
     gram: Array  # of the sketch
     encoded: Array  # by disease, the sums of the encoder's features, of which there may be none
@@ -91,6 +93,7 @@ class Sums:
             table(self.features, other.features),
             table(self.together.moved(mine), other.together.moved(theirs)),
             values,
+            dict(sorted((other.value_names | self.value_names).items())),
             table(*(part.fields.moved(places(part.values, values)) for part in (self, other))),
             combine(self.gram, other.gram),
             by_disease(self.encoded, other.encoded),
@@ -124,6 +127,16 @@ class Sums:
         new = [names.get(disease, disease) for disease in self.diseases]
         return self._moved(sorted(set(new)), places(new, sorted(set(new))))
 
+    def without_rare_names(self, least_notes: int) -> "Sums":
+        cells = self.fields.cells()
+        return replace(
+            self, value_names=self._names_of(cells.counts[cells.columns == ALL_NOTES] >= least_notes)
+        )
+
+    def _names_of(self, values: Array) -> dict[str, str]:
+        keys = {key for _, key in compress(self.values, values)}
+        return {key: name for key, name in self.value_names.items() if key in keys}
+
     def _keeping(self, kept: Array) -> "Sums":
         """Of these diseases, and of the features and values that they have."""
         rest = self._moved(list(compress(self.diseases, kept)), np.where(kept, np.cumsum(kept) - 1, -1))
@@ -133,6 +146,7 @@ class Sums:
             rest,
             features=rest.features if kept.all() else rest.features.changed(_with_a_disease),
             values=list(compress(self.values, used)),
+            value_names=self._names_of(used),
             fields=fields.moved(np.where(used, np.cumsum(used) - 1, -1)),
         )
 
@@ -160,7 +174,7 @@ class Sums:
             self.notes,
             self.features.data,
             self.together.data,
-            np.frombuffer(msgspec.json.encode(self.values), np.uint8),
+            np.frombuffer(msgspec.json.encode([self.values, self.value_names]), np.uint8),
             self.fields.data,
             packed_sparse(self.gram),
             self.encoded,
@@ -178,7 +192,7 @@ class Sums:
             notes,
             SparseSums(features),
             SparseSums(together),
-            msgspec.json.decode(values.tobytes(), type=list[tuple[str, str]]),
+            *msgspec.json.decode(values.tobytes(), type=tuple[list[tuple[str, str]], dict[str, str]]),
             SparseSums(fields),
             unpacked_sparse(gram, BUCKETS * (BUCKETS + 1) // 2),
             encoded,
@@ -234,18 +248,20 @@ def _together(notes: Array, indexes: Array) -> SparseSums:
 
 def _field_counts(
     fields: Mapping[str, Sequence[str]], notes: Array, indexes: Array
-) -> tuple[list[tuple[str, str]], SparseSums]:
-    values: list[tuple[str, str]] = []
-    rows, columns = [notes[:0]], [notes[:0]]
-    for name, column in sorted(fields.items()):
-        distinct = sorted(set(column) - {""})
-        own = places(column, ["", *distinct]) - 1
-        own[own >= 0] += len(values)
-        values += [(name, value) for value in distinct]
+) -> tuple[list[tuple[str, str]], dict[str, str], SparseSums]:
+    keys = {value: key_of(value) for column in fields.values() for value in set(column)}
+    values = sorted(
+        {(name, keys[value]) for name, column in fields.items() for value in set(column) if value}
+    )
+    check_field_value_count(values)
+    row_of, rows, columns = {value: row for row, value in enumerate(values)}, [notes[:0]], [notes[:0]]
+    for name, column in fields.items():
+        distinct = list(set(column))
+        own = np.array([row_of.get((name, keys[value]), -1) for value in distinct])[places(column, distinct)]
         rows += [own, own[notes]]
         columns += [np.full(len(own), ALL_NOTES), indexes + 1]
-    check_field_value_count(values)
-    return values, SparseSums.counting(np.concatenate(rows), np.concatenate(columns))
+    names = dict(sorted((key, value) for value, key in keys.items() if key.startswith("#")))
+    return values, names, SparseSums.counting(np.concatenate(rows), np.concatenate(columns))
 
 
 @kernel_of(lambda features, values, bounds, notes, *_: 4 * int(np.diff(bounds)[notes].sum()))

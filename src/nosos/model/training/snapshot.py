@@ -147,6 +147,8 @@ class Snapshot:
         if for_merging:
             self.check_can("be merged")
         learner = self.learner if for_merging else self.new_learner(self.learner.export())
+        if for_merging and isinstance(learner, Coder):
+            learner = learner.without_rare_names()
         small = self.changed(learner, self.history.without_records())
         return replace(
             small,
