@@ -320,3 +320,12 @@ def test_fields_are_corrected_and_outlast_an_export_that_lacks_their_column(tabl
     for own in (model, right):
         own.forget(Records(["cough"], ids=["1"]))
     assert_same(model, right)
+
+
+@pytest.mark.parametrize(
+    "values", [[f"Name{chr(97 + n // 26)}{chr(97 + n % 26)}" for n in range(60)], ["word " * 30] * 60]
+)
+def test_names_and_notes_are_refused_as_fields(values):
+    with pytest.raises(NososError, match="free text, names") as refusal:
+        nosos.Model().learn(Records.of(["cough"] * 60, ["URI"] * 60, fields={"who": values}))
+    assert values[0].lower() not in str(refusal.value).lower()

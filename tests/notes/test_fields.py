@@ -57,7 +57,8 @@ def test_fields_are_found_by_any_usual_name(save):
 
 
 @pytest.mark.parametrize(
-    ("name", "cause"), [("pulse", "no column"), ("label", "must not"), ("id", "must not")]
+    ("name", "cause"),
+    [("pulse", "no column"), ("label", "must not"), ("id", "must not"), ("text", "must not")],
 )
 def test_a_field_must_exist_and_give_nothing_away(save, name, cause):
     with pytest.raises(NososError, match=cause):

@@ -119,6 +119,11 @@ def test_the_patient_and_several_diagnoses(serve, server, coder, heart_failure_a
     assert call(own, patient).status_code == 412
 
 
+def test_another_patients_note_is_not_read(server):
+    own, other = (note(WHEEZE, subject={"reference": f"Patient/{id}"}) for id in (7, 8))
+    assert [call(server, bundle(one)).status_code for one in (own, other)] == [200, 412]
+
+
 def test_doubt_leads_the_card(server):
     assert card(server, note("Пациент жалуется"))["summary"].startswith("No confident suggestion.")
 

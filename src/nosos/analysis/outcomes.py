@@ -64,7 +64,8 @@ class Outcomes:
         if predictor.calibration:
             members = predictor.differentials(part)
             places = part.places(true.notes, predictor.names.columns(keys))
-            arrays |= {"covered": members[true.notes, places] & (places >= 0), "sizes": members.sum(axis=1)}
+            hits = np.bincount(true.notes, members[true.notes, places] & (places >= 0))
+            arrays |= {"covered": hits / np.bincount(true.notes), "sizes": members.sum(axis=1)}
         for name, array in arrays.items():
             self._arrays.setdefault(name, []).append(array)
         if self.columns:

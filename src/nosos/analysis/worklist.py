@@ -52,7 +52,9 @@ class Worklist:
             keys = (assessment.records.diagnoses or [])[place]
             shares = recorded.probabilities[recorded.bounds[place] : recorded.bounds[place + 1]].tolist()
             own = dict(zip(map(self._spellings.__getitem__, keys), shares, strict=False))
-            self._entries.append((-suspicion[place], int(rows[place]), _entry(own, result.diagnoses)))
+            entry = _entry(own, result.diagnoses)
+            if entry["doubtful"] or entry["missing"]:
+                self._entries.append((-suspicion[place], int(rows[place]), entry))
 
     def columns(self) -> dict[str, list[Any]]:
         """The likeliest error first. Each note and its other columns follow the model's."""

@@ -82,10 +82,16 @@ class Columns:
 
     def _field(self, name: str, optional: bool) -> int | None:
         index = self._find(name) if optional else self.named(name, "fields")
-        if index is not None and index in (self.label, *self.further_labels, self.id, self.patient):
+        if index is not None and index in (
+            *self.text,
+            self.label,
+            *self.further_labels,
+            self.id,
+            self.patient,
+        ):
             raise NososError(
-                f"{self._name}: {name!r} is the diagnosis or identifies a patient, so a model must not learn "
-                f"from it. Leave it out of {flag('fields')}."
+                f"{self._name}: {name!r} is the note, the diagnosis or an identifier, so a model must not "
+                f"learn from it as a field. Leave it out of {flag('fields')}."
             )
         return index
 

@@ -26,7 +26,12 @@ _NAMES = _by_spelling(
     weight="体重 體重",
     height="身高",
 )
-_SEXES = _by_spelling(male="m man boy masculine 男 男性 ♂", female="f woman girl feminine 女 女性 ♀")
+_SEXES = _by_spelling(
+    male="""m man boy masculine 男 男性 ♂ masculino masculin maschile hombre varón homme männlich м муж
+    мужской""",
+    female="""f woman girl feminine 女 女性 ♀ femenino feminino féminin femminile mujer femme weiblich ж жен
+    женский""",
+)
 _ANSWERS = _by_spelling(yes="y true 是 有", no="n false 否 无 無")
 _MISSING = {
     *map(str.casefold, NULLS),

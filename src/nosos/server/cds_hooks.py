@@ -55,7 +55,8 @@ def cards(served: Served, call: Call) -> list[dict[str, Any]]:
     prefetch = call.prefetch or {}
     if not prefetch.keys() - {"patient"}:  # whereas a null says that the patient has no notes
         raise HTTPException(412, "Prefetch the patient's notes, since this service fetches nothing.")
-    if not (notes := current_notes(list(prefetch.values()), first(call.context, "encounterId"))):
+    patient, encounter = (first(call.context, name) for name in ("patientId", "encounterId"))
+    if not (notes := current_notes(list(prefetch.values()), patient, encounter)):
         return []
     check_note_lengths(texts := notes.texts)
     if len(texts) > 1:  # so that one note's plan does not swallow the start of the next

@@ -58,7 +58,7 @@ class CurrentNotes:
     fields: dict[str, str]  # the patient's age when the newest was written, and sex
 
 
-def current_notes(prefetched: list[Any], encounter: str) -> CurrentNotes | None:
+def current_notes(prefetched: list[Any], patient: str, encounter: str) -> CurrentNotes | None:
     """None if the patient has no note. An older note never stands in for one that cannot be read."""
     resources = list(unbundled(prefetched))
     if any(resource.get("resourceType") == "OperationOutcome" for resource, _ in resources):
@@ -69,6 +69,9 @@ def current_notes(prefetched: list[Any], encounter: str) -> CurrentNotes | None:
     found = [one for one in found if "entered-in-error" not in _statuses(one)]
     if not found:
         return None
+    subjects = {first(one.resource, "subject", "reference") for one in found}
+    if patient and any("Patient/" in subject and _id(subject) != _id(patient) for subject in subjects):
+        raise HTTPException(412, "A prefetched note is of another patient than the one in the context.")
     if not (current := _current(_not_superseded(found), encounter)):
         raise HTTPException(412, "Every prefetched note is superseded. Send the one that replaces it.")
     binaries = [_entry(*one) for one in resources if one[0].get("resourceType") == "Binary"]

@@ -12,6 +12,7 @@ from nosos.model.labels import Labels
 from nosos.model.training.identity.fingerprints import IDENTIFIERS, Fingerprints, combined, labels_digest
 from nosos.model.training.identity.matching import id_probes
 from nosos.notes import Records
+from nosos.notes.fields import numbers_in
 from nosos.notes.given import Batches
 from nosos.runtime.arrays import Array
 from nosos.runtime.errors import NososError
@@ -20,6 +21,7 @@ from nosos.runtime.progress import track
 NO_TEXT, NO_LABEL, ALREADY_LEARNED = "no text", "no diagnosis", "already learned"
 DUPLICATE = "a second copy of a record"
 _LONGEST_USUAL_LABEL = 250
+_LONGEST_CATEGORY, _MANY_CATEGORIES = 120, 50
 _CACHED_CHARACTERS = 50_000_000  # a smaller source is read only once
 
 
@@ -53,7 +55,7 @@ class Dataset:
         self.source, self._labels = source, labels
         self._several, self._fields, self._labelled = several, fields, labelled
         self._cached: list[Records] | None = None
-        self.unused: set[str] = set()  # of "diagnoses", "fields" and "ids", those that are not all kept
+        self.unused: set[str] = set()  # of "diagnoses", "fields", "ids" and "sexes", those not all used
 
     def __iter__(self) -> Iterator[Records]:
         survey, row, record = self.survey, 0, 0
@@ -146,6 +148,10 @@ class Dataset:
             if records.fields and not self._fields:
                 self.unused.add("fields")
                 records = replace(records, fields={})
+            for name, values in records.fields.items():
+                _check_not_personal(self.source.name, name, values)
+            if not {"", "male", "female"}.issuperset(records.fields.get("sex", ())):
+                self.unused.add("sexes")
             if records.ids is None:
                 rows = range(first, first := first + len(records))
                 records = replace(records, ids=list(map(str, rows)), numbered=True)
@@ -182,4 +188,15 @@ def _check_not_notes(name: str, labels: Collection[str], texts: list[str]) -> No
     if typical > _LONGEST_USUAL_LABEL or (swapped and len(labels) > 2 * len(set(texts))):
         raise NososError(
             f"The diagnoses of {name} look like notes. Check which column is the text and which the label."
+        )
+
+
+def _check_not_personal(source: str, field: str, values: list[str]) -> None:
+    """A field's values are saved as they are, so names and notes must never pass for categories."""
+    categories = [value for value in set(values) if value and not numbers_in(value)]
+    nearly_unique = len(categories) > max(_MANY_CATEGORIES, 0.8 * (len(values) - values.count("")))
+    if nearly_unique or max(map(len, categories), default=0) > _LONGEST_CATEGORY:
+        raise NososError(
+            f"The field {field!r} of {source} looks like free text, names or record numbers. "
+            "A field holds categories or measurements. Give text as a text column."
         )

@@ -92,6 +92,8 @@ def _warnings(
         yield from dataset.source.remarks
         if joined := len(dataset.survey.joined):
             yield f"Records with a row for each of several diagnoses, which were joined: {joined:,}."
+        if "sexes" in dataset.unused:
+            yield "Some values of sex are neither male nor female, so they rule out no code. Write M and F."
         if "ids" in dataset.unused:
             yield f"The ids of {dataset.source.name} restart, so they were not used to tell records apart."
         if not isinstance(snapshot.learner, Coder):
