@@ -40,6 +40,8 @@ def test_a_group_has_its_dates_sites_ids_and_recorded_diagnoses(ward):
     (cluster,) = found["clusters"]
     assert cluster["sites"][0]["site"] == "east" and cluster["dates"]["first"] < cluster["dates"]["last"]
     assert cluster["recorded"][0] == {"label": "Gout", "notes": len(set(cluster["ids"]) & set(gout.ids))}
+    frame = nosos.watch(model, Records.concatenate([ordinary, gout]), frame=True)
+    assert (list(frame["id"]), set(frame["key"])) == (cluster["ids"], {cluster["key"]})
     assert found["new_diseases"] == [{"label": "Gout", "notes": 20}]
 
 

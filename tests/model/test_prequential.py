@@ -55,6 +55,13 @@ def test_a_file_that_comes_again_with_shifted_labels_is_no_correction(english):
         model.learn(shifted(mixed(english)))
 
 
+def test_shifted_labels_are_refused_though_some_neighbours_are_alike(model, english):
+    stage = mixed(english[1::2])
+    stage = stage.take([*np.argsort(stage.labels[:24]).tolist(), *range(24, 120)])
+    with pytest.raises(NososError, match="unrelated"):
+        model.learn(shifted(stage))
+
+
 def test_labels_that_are_all_recoded_are_refused(model, english):
     stage = english[1::2]
     with pytest.raises(NososError, match="unrelated"):

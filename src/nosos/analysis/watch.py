@@ -11,6 +11,7 @@ import numpy as np
 from xxhash import xxh3_64_hexdigest
 
 from nosos.analysis.drift import mix_drift, novelty_drift, wording_drift
+from nosos.analysis.frames import library_for
 from nosos.analysis.new_notes import NewNotes
 from nosos.analysis.scan import FALSE_ALARM_RATE, MOST_GROUPS, Group, scan
 from nosos.analysis.word_table import WordTable
@@ -18,6 +19,7 @@ from nosos.methods.protocol import Counting
 from nosos.model import Model, snapshot_of
 from nosos.model.training.lesson import Lesson
 from nosos.notes import Records
+from nosos.notes.frames import make_frame
 from nosos.notes.given import Given
 from nosos.runtime.arrays import Array
 from nosos.runtime.errors import NososError
@@ -28,8 +30,18 @@ _SURGE = 4  # standard deviations
 _LOOK_ALIKES = 1.5  # a surge is undercounted, as some of its notes are taken for other diseases
 
 
-def watch(model: Model, notes: Any, labels: Iterable[Any] | None = None, **options: Any) -> dict[str, Any]:
-    """What `nosos watch --json` prints. The notes need no labels."""
+def watch(
+    model: Model,
+    notes: Any,
+    labels: Iterable[Any] | None = None,
+    *,
+    frame: bool | str = False,
+    **options: Any,
+) -> Any:
+    """What `nosos watch --json` prints. The notes need no labels.
+
+    With `frame`, it is a data frame with a row for each note of each cluster.
+    """
     snapshot = snapshot_of(model)
     new = NewNotes.of(snapshot, snapshot.datasets(notes, labels, labelled=False, **options))
     size, learned = len(new.tested), snapshot.history.notes
@@ -58,6 +70,8 @@ def watch(model: Model, notes: Any, labels: Iterable[Any] | None = None, **optio
             "Groups and wording were not looked for. They need counts of words, which only a working model "
             "of the default method keeps."
         )
+    if frame:
+        return make_frame(_as_columns(clusters), library_for(frame, notes))
     known = set(snapshot.learner.diseases)
     unlearned = Counter(
         disease for own in new.records.diagnoses or () for disease in own if disease not in known
@@ -144,6 +158,14 @@ def _cluster(group: Group, new: NewNotes, table: WordTable, diseases: Sequence[s
         "taken_for": _listed(suggested, diseases)[:_DIAGNOSES_SHOWN],
         "recorded": _listed(recorded, new.spellings)[:_DIAGNOSES_SHOWN],
         "score": round(group.score, 1),
+    }
+
+
+def _as_columns(clusters: Sequence[Mapping[str, Any]]) -> dict[str, list[Any]]:
+    return {
+        "key": [own["key"] for own in clusters for _ in own["ids"]],
+        "words": [", ".join(own["words"]) for own in clusters for _ in own["ids"]],
+        "id": [each for own in clusters for each in own["ids"]],
     }
 
 

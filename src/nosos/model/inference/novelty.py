@@ -55,7 +55,7 @@ class Reference:
         return cls(1 - np.cumsum(density) + density / 2, pooled(stages, "with_terms"))
 
     def novelty(self, margins: Array) -> Array:
-        return np.asarray(np.interp(margins, _GRID, self.better, 1, 0)).round(3)
+        return np.asarray(np.interp(margins, _GRID, self.better.clip(0), 1, 0)).round(3)
 
 
 def margins(

@@ -37,6 +37,15 @@ def agreement(probabilities: Array, labels: "csr_array") -> float:
     return _z_score(lambda order: logs[order[notes], columns].sum(), len(logs))
 
 
+def share_of_agreement(probabilities: Array, labels: "csr_array") -> float:
+    """The labels' gain in log probability over shuffled ones, as a share of the first suggestions' gain."""
+    logs = np.log(probabilities + 1e-3)
+    gains = logs - logs.mean(axis=0)
+    return float(
+        gains[labels.nonzero()].mean() / (gains[np.arange(len(logs)), logs.argmax(axis=1)].mean() + 1e-9)
+    )
+
+
 def cohesion(records: Records, labels: "csr_array") -> float:
     """How much more alike notes of one label are than under shuffled labels, in standard deviations."""
     table = _tf_idf(records)

@@ -14,7 +14,7 @@ from nosos.model.inference.novelty import (
     pooled,
     probability_margins,
 )
-from nosos.model.training.association import agreement, cohesion, indicator
+from nosos.model.training.association import agreement, cohesion, indicator, share_of_agreement
 from nosos.model.training.sample import Sample
 from nosos.model.training.snapshot import Snapshot
 from nosos.notes import Records
@@ -24,6 +24,7 @@ from nosos.runtime.errors import NososError
 _HELD_OUT = 3  # one note in so many
 _FEWEST_SPLIT = _HELD_OUT * FEWEST_SUMMARISED
 _RELATED = 3.0  # standard deviations
+_LEAST_SHARE = 0.15
 _FEWEST_AGREEING, _FEWEST_COHERING = 30, 150  # notes, for the lack of each sign to mean anything
 
 
@@ -50,8 +51,9 @@ class Review:
 
     def check_labels(self) -> None:
         """Refuse labels that neither the model nor the notes bear out, if there are enough to tell."""
-        agreeing, can_tell = self._agreement()
-        if can_tell and agreeing < _RELATED / 2:
+        agreeing, share, can_tell = self._agreement()
+        # Neighbouring rows are often alike, so labels that are shifted by a row can still agree a little.
+        if can_tell and (agreeing < _RELATED / 2 or share < _LEAST_SHARE):
             raise _unrelated()
         if agreeing < _RELATED:
             check_labels(self._sample.records, suspect=can_tell)
@@ -95,21 +97,22 @@ class Review:
         of_new_diseases = notes * (1 - len(self._known) / len(self._sample.records))
         return notes >= _FEWEST_SPLIT and (10 * notes >= earlier or of_new_diseases >= _FEWEST_SPLIT)
 
-    def _agreement(self) -> tuple[float, bool]:
-        """How well the model bears the labels out, and whether it would surely have if they were right."""
+    def _agreement(self) -> tuple[float, float, bool]:
+        """Two measures of how well the model bears the labels out, and whether it surely would if right."""
         if self._prediction is None or len(self._known) < _FEWEST_AGREEING:
-            return 0, False
+            return 0, 0, False
         texts = self._known.texts
         sure = self._model.predictor().abstention.judge(texts, texts, self._prediction).doubts == SURE
         if sure.sum() < _FEWEST_AGREEING:
-            return 0, False
+            return 0, 0, False
         probabilities = self._prediction.probabilities[sure]
         labels = indicator(self._known.where(sure).diagnoses or [], self._model.learner.diseases)
         shares = labels.sum(axis=0) / len(probabilities)
         by_chance = shares[probabilities.argmax(axis=1)]
         spread = np.sqrt((by_chance * (1 - by_chance)).sum() + 1)
         expected_lead = (probabilities.max(axis=1).sum() - by_chance.sum()) / spread
-        return agreement(probabilities, labels), bool(shares.max() <= 0.75 and expected_lead > 2 * _RELATED)
+        can_tell = bool(shares.max() <= 0.75 and expected_lead > 2 * _RELATED)
+        return agreement(probabilities, labels), share_of_agreement(probabilities, labels), can_tell
 
     def _right(self, prediction: Prediction) -> Array:
         diseases, pairs = self._model.learner.diseases, self._known.diagnoses or []
