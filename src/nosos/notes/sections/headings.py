@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from nosos.notes.sections.names import ANSWERS, UNLISTED, WORD, Label, Names, stem, stems
 from nosos.notes.sections.style import Style, as_plain_text, line_start, style_of
@@ -27,7 +28,7 @@ _JOINED = re.compile(r"(?:[/&+]|\band) *\Z", re.IGNORECASE)
 _SOAP = {"a": {"s", "subjective", "o", "objective"}, "p": {"a", "assessment"}}
 
 
-class Heading(NamedTuple):
+class Heading(Struct, frozen=True, gc=False):
     start: int  # with its number or other decoration
     end: int
     name: str
@@ -64,7 +65,7 @@ class Headings:
 
     def styled(self, text: str, labels: list[Label]) -> list[Heading]:
         headings: list[Heading] = []
-        seen = set[str]()
+        seen: set[str] = set()
         # In a flattened note with headings but no change of case, nothing can set the next one off.
         one_case = text.isascii() and (text.islower() or text.isupper()) and "\n" not in text
         for number, (start, end, name, kind, in_prose) in enumerate(labels):
@@ -116,17 +117,18 @@ class Headings:
 
     def _ending(self, phrase: str, start: int, end: int) -> Label | None:
         """The longest name that ends a phrase. A name with a star needs a change of case to start it."""
-        words = [
-            (word.start(), found) for word in WORD.finditer(phrase, start, end) if (found := stem(word[0]))
-        ]
+        words = [word for word in WORD.finditer(phrase, start, end) if stem(word[0])]
+        stemmed = [stem(word[0]) for word in words]
         for first in range(max(1, len(words) - 10), len(words)):
-            at, rest = words[first][0], [found for _, found in words[first:]]
-            lead = self.names.exact([found for _, found in words[:first]])
-            is_pair = _JOINED.search(phrase, start, at) and self.names.exact(rest)  # "Impression/Diagnosis"
-            if lead and lead.kind in ANSWERS and is_pair:
-                return Label(start, end, *lead)
+            at, rest = words[first].start(), stemmed[first:]
+            if (name := self.names.exact(rest)) and _JOINED.search(
+                phrase, start, at
+            ):  # "Impression/Diagnosis"
+                lead = self.names.exact(stemmed[:first])
+                if lead and lead.kind in ANSWERS:
+                    return Label(start, end, *lead)
             in_prose = _runs_on(phrase[start:at], phrase[at:end])
-            if name := self.names.exact(rest) or (not in_prose and self.names.like(rest)):
+            if name := name or (None if in_prose else self.names.like(rest)):
                 return Label(at, end, *name, in_prose)
         return None
 

@@ -1,7 +1,8 @@
 """Look up the words of a label in the heading lists."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
 
@@ -96,9 +97,10 @@ class Names:
 
 
 def stems(label: str) -> list[str]:
-    return [found for word in WORD.findall(label) if (found := stem(word))]
+    return list(filter(None, map(stem, WORD.findall(label))))
 
 
+@lru_cache(10_000)
 def stem(word: str) -> str:
     """A word as the lists are searched for it, or nothing if it does not count."""
     word = word.lower() if word.isascii() else "".join(map(fold, word))
@@ -113,9 +115,12 @@ def _written_forms(name: str) -> list[str]:
     return [name.upper(), name.title(), *short]
 
 
-def _ranges(words: int, star: int) -> Iterator[tuple[int, int]]:
+@lru_cache(256)
+def _ranges(words: int, star: int) -> list[tuple[int, int]]:
     """The runs of words that leave few enough for a star at each end, longest first, then last first."""
-    for length in range(words, 0, -1):
-        for first in range(min(words - length, star), -1, -1):
-            if words - length - first <= star:
-                yield first, first + length
+    return [
+        (first, first + length)
+        for length in range(words, 0, -1)
+        for first in range(min(words - length, star), -1, -1)
+        if words - length - first <= star
+    ]

@@ -139,5 +139,7 @@ class Outline:
         return following is not None and following.kind != "detail" and self._place.level(following) < level
 
     def _next_listed(self, number: int) -> Heading | None:
-        later = (self._headings[at] for at in range(number + 1, len(self._headings)))
-        return next((found for found in later if found.kind in ANSWERS or found.kind in KEPT), None)
+        for later in range(number + 1, len(self._headings)):
+            if (heading := self._headings[later]).kind in ANSWERS or heading.kind in KEPT:
+                return heading
+        return None

@@ -12,7 +12,7 @@ class Place:
         listed = (heading for heading in headings if heading.kind in STORY or heading.kind in ANSWERS)
         self.top = main[0] if main else next(listed, headings[0])  # it shows the style of the main headings
         self.has_history = any(heading.kind == "history" for heading in main)
-        self.seen = set[str]()  # the kinds of the headings kept so far, and their names
+        self.seen: set[str] = set()  # the kinds of the headings kept so far, and their names
         self.within = ""  # the kind of the last of them
         self.told = False  # whether any of the story has come
         self.concluded = False  # whether an answer has come

@@ -1,8 +1,9 @@
 """Pass over the notes that can have no answer's heading. Plain searches clear most of them."""
 
 import re
-from collections.abc import Sequence
-from itertools import compress, count
+from collections.abc import Iterator, Sequence
+from itertools import compress, count, repeat
+from operator import contains
 
 from nosos.notes.sections.names import ANSWERS, Names, stems
 
@@ -14,19 +15,21 @@ _BEFORE_MARK = re.compile(
         | (?: (?<![.-]) | (?<=[ -]-) | (?<=\.)\.{{3,}}+ ) [^.,;:：]{{1,80}} )""",
     re.VERBOSE,
 )
-_CAPITALS = re.compile(r"[A-Z][A-Z]{3,}")
 # What follows a Chinese cue in a heading: a few characters, then a mark, a space, a number or an aside.
 _CLOSED = rf"""(?: \w{{0,12}}+[:：] | \w{{0,6}}+[{_CLOSERS}*\\-] | \w{{0,3}}?(?:[ \u3000]|\d[.、])
     | \w{{0,4}}[(（][^:：]{{0,12}}[:：] )"""
 _LETTER_HEADING = re.compile(r"[aA](?<![A-Za-z].)\W{0,6}(?:[:：(（\]–—]|- |(?:and )?[pP]\b)")  # "A:", "A/P"
 # For bytes.translate: ASCII letters in lower case, and a space for anything else.
 _LETTERS = bytes(code if code < 128 and chr(code).isalpha() else 32 for code in range(256)).lower()
+_CAPITALS = bytes(code if code < 128 and chr(code).isupper() else 32 for code in range(256))
+_FEWEST_CAPITALS = 4  # a shorter word in capitals is an abbreviation
 
 
 class Screen:
     def __init__(self, names: Names) -> None:
         cues = _cue_words([stems(name) for kind in ANSWERS for name in names.listed(kind) if name.isascii()])
         self._words = {form.encode() for word in cues for form in (word, f"{word}s")}
+        self._capitals = {word.upper() for word in self._words if len(word) >= _FEWEST_CAPITALS}
         spaced = "|".join(r"\s*".join(cue) for cue in names.listed("cues")) or "(?!)"
         self._other_scripts = re.compile(f"(?:{spaced}){_CLOSED}", re.VERBOSE)
         self._opener = re.compile(rf"\n(?:{names.any_of('openers')}) ", re.IGNORECASE)
@@ -45,13 +48,14 @@ class Screen:
 
     def _cued(self, texts: Sequence[str]) -> list[int]:
         joined = "".join(texts)
-        is_capitals = joined.isascii() and joined == joined.upper()
-        words = [word for word in self._unmarked if (word.isupper() or not is_capitals) and word in joined]
-        rows = {row for word in words for row, text in enumerate(texts) if word in text}
+        latin = _latin(joined)  # in other scripts, far less to search
+        is_capitals = joined.isascii() and latin.isupper()
+        words = [
+            word for word in self._unmarked if (word.isupper() or not is_capitals) and _latin(word) in latin
+        ]
+        rows = {row for word in words for row in _containing(texts, word)}
         for start in filter(joined.__contains__, self._admitted_starts):
-            rows.update(
-                row for row, text in enumerate(texts) if start in text and self._admitted.search(text)
-            )
+            rows.update(row for row in _containing(texts, start) if self._admitted.search(texts[row]))
         # Space around a note is no mark, as the same record may come with or without it.
         for row, text in enumerate(map(str.strip, texts)):
             is_marked = _MARK.search(text) is not None
@@ -63,20 +67,29 @@ class Screen:
         """Whether a word that an answer's heading needs is in capitals, or stands before a mark."""
         if not text.isascii() and self._other_scripts.search(text):
             return True
-        latin = text.encode("ascii", "ignore")
+        latin = _latin(text)
         if (upper := latin.upper()) == latin.lower():
             return False
-        found = _CAPITALS.findall(text) if upper != latin else []
-        if is_marked:
-            found.append(" ".join(_BEFORE_MARK.findall(text[::-1]))[::-1])
-        if not found:
+        capitals = text.encode("ascii", "replace").translate(_CAPITALS).split() if upper != latin else []
+        if not self._capitals.isdisjoint(capitals):
+            return True
+        if not is_marked:
             return False
-        words = " ".join(found).encode("ascii", "ignore").translate(_LETTERS).split()
+        before_marks = " ".join(_BEFORE_MARK.findall(text[::-1]))[::-1]
+        words = _latin(before_marks).translate(_LETTERS).split()
         if not self._words.isdisjoint(words):
             return True
         if "\n" in text and (self._opener.search(text) or "\nO)" in text or "\nO." in text):
             return True
         return b"a" in words and _LETTER_HEADING.search(text) is not None
+
+
+def _latin(text: str) -> bytes:
+    return text.encode("ascii", "ignore")
+
+
+def _containing(texts: Sequence[str], part: str) -> Iterator[int]:
+    return compress(count(), map(contains, texts, repeat(part)))
 
 
 def _cue_words(names: list[list[str]]) -> set[str]:

@@ -1,7 +1,9 @@
 """How a heading is set on the page, which shows its level."""
 
 import re
-from typing import NamedTuple
+from functools import lru_cache
+
+from msgspec import Struct
 
 _LONGEST_LEAD = 40  # characters of indent, number and decoration
 
@@ -21,7 +23,7 @@ _REST_OF_LINE = re.compile(r"[ \t\u3000*_#=:：-]*+(?:\n|\Z)")
 _BLANK_LINE_BEFORE = re.compile(r"(?:\A|\n)[ \t]*\n\Z|\A\Z")
 
 
-class Style(NamedTuple):
+class Style(Struct, frozen=True, gc=False):
     opens_line: bool
     marker: str  # "##", "【", "一", "I", "1", "-", "bold", or none
     indent: int
@@ -57,18 +59,26 @@ class Style(NamedTuple):
 def style_of(text: str, start: int, end: int) -> tuple[int, Style]:
     """Where the heading whose words and mark span `start` to `end` begins, and its style."""
     line, written = line_start(text, start), text[start:end]
-    lead = _LEAD.fullmatch(text, line, start) if start - line < _LONGEST_LEAD else None
+    lead = _marker_and_indent(text[line:start]) if start - line < _LONGEST_LEAD else None
     alone = written[-1] == "\n" or _REST_OF_LINE.match(text, end) is not None
     capitals, lower_case = written.isupper() and len(written) > 4, written != written.upper()
     bracket = "【" * text.endswith(("【", "["), 0, start)
     if not lead:
         marker = "1" if _NUMBER_BEFORE.search(text, max(0, start - 6), start) else bracket
         return start - len(bracket), Style(False, marker, 0, alone, capitals, lower_case, False)
-    markers = {"chinese": "一", "roman": "I", "number": "1", "bullet": "-", "bold": "bold"}
-    marker = lead["hashes"] or next((shown for group, shown in markers.items() if lead[group]), bracket)
+    marker, indent = lead
     after_blank_line = _BLANK_LINE_BEFORE.search(text[max(0, line - 8) : line]) is not None
-    indent = len(lead["indent"].expandtabs(4))
-    return line, Style(True, marker, indent, alone, capitals, lower_case, after_blank_line)
+    return line, Style(True, marker or bracket, indent, alone, capitals, lower_case, after_blank_line)
+
+
+@lru_cache(1000)
+def _marker_and_indent(before: str) -> tuple[str, int] | None:
+    """Of what stands before a heading on its line, unless that is text."""
+    if not (lead := _LEAD.fullmatch(before)):
+        return None
+    markers = {"chinese": "一", "roman": "I", "number": "1", "bullet": "-", "bold": "bold"}
+    marker = lead["hashes"] or next((shown for group, shown in markers.items() if lead[group]), "")
+    return marker, len(lead["indent"].expandtabs(4))
 
 
 def line_start(text: str, at: int) -> int:

@@ -15,6 +15,7 @@ _CAPITALS = re.compile(
 )
 _FLATTENED = re.compile(r"[,.] *+([A-Z][A-Za-z /&]{3,40}+)(?=,\S|\. )")
 _BOLD = re.compile(r"\*\*([^*\n:：]{2,40})\*\*+(?= *\w)")
+_ANY_HAN = re.compile(f"[{HAN}]")
 _SPACED_HAN = re.compile(rf"[\s。、.）)]([{HAN}]{{2,8}}+)(?=[ \u3000]+\S|\d[.、])")
 _CLOCK = r"(?:[012]?\d[:：][0-5]\d|\d\d? ?[AaPp][Mm]\b|\d{4} ?hrs)"
 _DATED = re.compile(r"\W*(?:(?:19|20)\d\d|\d+/\d+|\d+ *(?:y|mo|w|d)[a-z]* ago)\b", re.IGNORECASE)
@@ -25,6 +26,7 @@ class Unmarked:
     def __init__(self, names: Names) -> None:
         self._names = names
         self._openings = lru_cache(10_000)(self._find_openings)
+        self._named = lru_cache(100)(self._find_name)
         self._unmarked = re.compile("|".join(self._names.unmarked) or "(?!)")
         # A paragraph that opens with a time, or a line that does so and has a date or a sentence too.
         later = rf"(?:[Aa]t )?{_CLOCK}|(?:\w+ ){{0,3}}(?i:{self._names.any_of('later')})"
@@ -48,7 +50,7 @@ class Unmarked:
 
     def _spaced(self, text: str) -> Iterator[Label]:
         """Listed names that only their case, weight or script sets off from the text after them."""
-        for run in () if text == text.upper() else _CAPITALS.finditer(text):
+        for run in () if text.isupper() else _CAPITALS.finditer(text):
             for length, opening in self._openings(run[0]):
                 end = run.start() + length
                 opens = text[max(0, run.start() - 2) : run.start()].strip() in ("", ".")
@@ -59,7 +61,7 @@ class Unmarked:
         for match in _BOLD.finditer(text) if "**" in text else ():
             if name := self._names.exact(stems(match[1])):
                 yield Label(match.start(1), match.end(), *name)
-        for match in () if text.isascii() else _SPACED_HAN.finditer(f"\n{text}"):
+        for match in () if text.isascii() or not _ANY_HAN.search(text) else _SPACED_HAN.finditer(f"\n{text}"):
             start, end = match.start(1) - 1, match.end() - 1
             after_prose = text[max(0, start - 2) : start].rstrip(" ")[-1:].isalpha()
             if (name := self._names.exact(stems(match[1]))) and not (after_prose and len(match[1]) < 3):
@@ -87,7 +89,7 @@ class Unmarked:
         if "\nO)" in text or "\nO." in text:
             yield from (Label(*match.span(), *self._named(match[0])) for match in _LETTERED.finditer(text))
 
-    def _named(self, written: str) -> Name:
+    def _find_name(self, written: str) -> Name:
         return self._names.exact(stems(written)) or UNLISTED
 
     def _timed(self, text: str) -> Iterator[Label]:
@@ -98,7 +100,6 @@ class Unmarked:
         for match in self._unmarked.finditer(text):
             (start, end), written = match.span(), match[0]
             before, after = text[max(0, start - 20) : start], text[end : end + 60]
-            previous, following = WORD.findall(before)[-1:], WORD.findall(after[:20])[:1]
             mid_sentence = before.removesuffix(" ")[-1:].isalpha()
             if before[-1:].isalpha() or after[:1].isalpha():
                 stands = written.isupper() and len(written) < 4 and _is_glued(before, after)
@@ -107,16 +108,20 @@ class Unmarked:
                 stands = not mid_sentence and after[:1] == " " and (is_short or not after[1:2].islower())
             else:
                 stands = True
-            historical = (
-                (mid_sentence and previous[0].lower() in self._before_history)
-                or (following and after[0] in " '’Dd" and following[0].lower() in self._after_history)
-                or _DATED.match(after)
-            )
-            if stands and (after[:1] == ":" or (following and not historical)):
+            if stands and (after[:1] == ":" or self._tells_of_today(before if mid_sentence else "", after)):
                 name = self._named(written)
                 in_prose = mid_sentence and not written.isupper()
                 in_prose |= written.islower() and before.rstrip()[-1:] in (",", ";", "(")
                 yield Label(start, end + (after[0] == ":"), *name, in_prose)
+
+    def _tells_of_today(self, before: str, after: str) -> bool:
+        """Whether words follow a name, and neither they nor the word before make it part of the history."""
+        following, previous = WORD.search(after, 0, 20), WORD.search(before[::-1])
+        return following is not None and not (
+            (previous and previous[0][::-1].lower() in self._before_history)
+            or (after[0] in " '’Dd" and following[0].lower() in self._after_history)
+            or _DATED.match(after)
+        )
 
 
 def _is_glued(before: str, after: str) -> bool:
