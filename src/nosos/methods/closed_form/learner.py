@@ -29,7 +29,7 @@ __all__ = ["ClosedForm", "ClosedFormSettings", "read_features"]
 
 _LEAST_NAMED = 5  # notes
 _LEARNED_AT_ONCE = 1_100_000  # characters, each counted once for each diagnosis of its note
-_SCORED_AT_ONCE = 800_000  # characters, with one more for each disease where there is a ranker
+_SCORED_AT_ONCE = 400_000  # characters, with one more for each disease where there is a ranker
 
 
 @dataclass(frozen=True)

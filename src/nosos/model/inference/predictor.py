@@ -29,6 +29,7 @@ from nosos.runtime.limits import check_note_lengths
 
 T = TypeVar("T")
 
+_NOTES_AT_ONCE = 10_000  # so that the allocator reuses one block's memory for the next
 _CELLS_AT_ONCE = 1_000_000  # notes times diseases
 _BLOCKS_AT_ONCE = 2  # so that the Python work on one overlaps the compiled work on the other
 
@@ -65,7 +66,7 @@ class Predictor:
 
     def assess(self, batches: Iterable[Records]) -> Iterator[Assessment]:
         """The next records are read, and the last ones written, while these are scored."""
-        step = _CELLS_AT_ONCE // max(len(self.labels), 50)
+        step = min(_NOTES_AT_ONCE, _CELLS_AT_ONCE // len(self.labels))
         blocks = (batch[first : first + step] for batch in batches for first in range(0, len(batch), step))
         return on_all_cores(self._assess_block, blocks, _BLOCKS_AT_ONCE)
 
