@@ -28,13 +28,8 @@ PEERS = {
     ),
     "fastText": (
         partial(FastText, dim=50, bucket=500_000),
-        {
-            "epoch": [5, 15, 50, 150, 500],
-            "wordNgrams": [1, 2],
-            "stems": [False, True],
-            "lr": [0.1, 0.3, 1.0, 2.0],
-        },
-        {"epoch": 50, "wordNgrams": 2, "stems": False, "lr": 1.0},
+        {"epoch": [5, 15, 50, 150, 500]},
+        {"epoch": 50},
         400,
     ),
 }

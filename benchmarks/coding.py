@@ -31,17 +31,17 @@ TASKS = {
 PEERS = {
     "SVM": (
         OneVsRestSvm,
-        {"balanced": [False, True], "c": [0.1, 0.3, 1, 3, 10]},
+        {"balanced": [False, True], "c": [0.1, 0.3, 1, 10]},
         {"balanced": False, "c": 1},
     ),
-    "omikuji": (Omikuji, {"branches": [2, 100], "c": [0.1, 0.3, 1, 3, 10]}, {"branches": 2, "c": 1}),
+    "omikuji": (Omikuji, {"c": [0.3, 1, 10]}, {"c": 1}),
     "fastText": (
         OneVsAllFastText,
-        {"epoch": [10, 30, 100, 300, 1000], "wordNgrams": [1, 2], "lr": [0.1, 0.3, 1.0]},
-        {"epoch": 30, "wordNgrams": 1, "lr": 1.0},
+        {"wordNgrams": [1, 2], "epoch": [25, 100, 400]},
+        {"wordNgrams": 1, "epoch": 25},
     ),
 }
-MOST_FOR_TUNING = 10_000
+MOST_FOR_TUNING = 7_500
 
 
 def read(data, task):

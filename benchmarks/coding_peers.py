@@ -42,14 +42,13 @@ class OneVsRestSvm:
 
 
 class Omikuji:
-    """TF-IDF and trees of linear classifiers, on all cores: Parabel with 2 branches, and Bonsai with 100."""
+    """TF-IDF and trees of linear classifiers, as in Parabel, on all cores."""
 
-    def __init__(self, c=1, branches=2, loss="hinge"):
+    def __init__(self, c=1):
         import omikuji
 
         self.omikuji, self.settings = omikuji, omikuji.Model.default_hyper_param()
-        self.settings.linear_c, self.settings.linear_loss_type = c, omikuji.LossType[loss.upper()].value
-        self.settings.cluster_k, self.settings.cluster_balanced = branches, branches == 2
+        self.settings.linear_c = c
 
     def learn(self, texts, diagnoses):
         self.vectorizer = tf_idf()

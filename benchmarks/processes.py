@@ -5,6 +5,7 @@ import json
 import multiprocessing
 import os
 import re
+import resource
 import subprocess
 import sys
 import tempfile
@@ -59,7 +60,16 @@ def timed(*command, source=None):
     if ran.returncode:
         sys.exit(f"Failed: {command}\n{ran.stderr}")
     wall, cpu, peak = map(float, ran.stdout.split())
-    return Cost(wall, cpu, peak * (1 if sys.platform == "darwin" else 1024) / 1e6)
+    return Cost(wall, cpu, _megabytes(peak))
+
+
+def own_peak():
+    """The most megabytes that this process has held."""
+    return _megabytes(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+
+
+def _megabytes(maxrss):
+    return maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
 
 
 def cost(function, *arguments, **choices):
