@@ -22,7 +22,7 @@ from nosos.codes import CodeTable, Entry, open_codes
 from nosos.entities.reader import Reader
 from nosos.methods.closed_form.learner import ClosedForm, ClosedFormSettings, read_features
 from nosos.methods.closed_form.ranker import NETWORK, log_odds
-from nosos.methods.closed_form.solution import SELECTED
+from nosos.methods.closed_form.selection import threshold
 from nosos.notes.batch import Records
 from nosos.notes.labels import disease_key
 from nosos.sample import sample_path
@@ -209,7 +209,7 @@ def scores(layers, examples):
     shares = expit(log_odds(examples.signals, layers)) * examples.real
     right = np.take_along_axis(examples.right, np.argsort(-shares, axis=1)[:, :100], axis=1)
     precisions = right.cumsum(axis=1) / np.arange(1, right.shape[1] + 1) * right
-    selected = shares >= np.minimum(shares.max(axis=1, keepdims=True), SELECTED)
+    selected = shares >= threshold(shares)
     f1 = 2 * (selected & examples.right).sum() / (selected.sum() + examples.diagnoses.sum())
     return (precisions.sum(axis=1) / examples.diagnoses).mean(), f1
 

@@ -12,7 +12,9 @@ from nosos.entities.reader import Reader
 from nosos.methods.closed_form import sparse_sums
 from nosos.methods.closed_form.learner import ClosedForm, ClosedFormSettings, read_features
 from nosos.methods.closed_form.packing import packed, packed_sparse, unpacked, unpacked_sparse
+from nosos.methods.closed_form.selection import threshold, unselect_relatives
 from nosos.methods.closed_form.sparse_sums import Cells, SparseSums
+from nosos.methods.protocol import Prediction, UnlearnedCodes
 from nosos.notes.batch import Records
 
 READER = Reader()
@@ -244,3 +246,33 @@ def test_rare_categories_can_lose_their_names_and_still_add():
     assert not any(b"mayor" in tensor.tobytes() for tensor in shared.state().tensors.values())
     assert shared.field_counts()[0] == [("job", "nurse")]
     assert_same(shared.plus(BLANK.learn([first, second])), BLANK.learn([first, first, second]))
+
+
+def test_one_miskeyed_sex_does_not_lift_the_rule(patients):
+    notes = Records(["pelvic pain"] * 2, fields={"sex": ["female", "male"]})
+    slip = [("pelvic pain", ("n83",), "male", "30")]
+    few, many = (records_of([("pelvic pain", ("n83",), "female", "30")] * count + slip) for count in (2, 40))
+    for learner in BLANK.with_codes(TABLE).learn([patients[:60], few]), BLANK.learn([patients[:60], many]):
+        woman, man = learner.predict(notes).probabilities[:, 2]
+        assert woman > 0.7 and man < 0.01
+
+
+def test_nothing_unlikely_is_selected():
+    assert threshold(np.array([[0.9, 0.2], [0.2, 0.1], [0.02, 0.01]])).ravel().tolist() == [0.32, 0.2, 0.1]
+
+
+def test_no_code_is_selected_beside_its_likelier_relative():
+    table = CodeTable.of(Entry(code, code) for code in ("D25", "D25.9", "E87", "E87.2", "E87.21", "J45"))
+    rows, chosen = [[table.find(code) for code in ("E87.21", "D25", "J45")]], np.ones((1, 3), bool)
+    codes = UnlearnedCodes(np.array(rows), np.array([[0.8, 0.5, 0.4]]), chosen)
+    prediction = Prediction(
+        np.array([[0.9, 0.6]]), np.ones(1), selected=np.ones((1, 2), bool), unlearned=codes
+    )
+    unselect_relatives(prediction, ["d25.9", "e87.2"], table)
+    assert prediction.selected.tolist() == [[True, False]] and chosen.tolist() == [[True, False, True]]
+
+
+def test_a_category_with_no_name_is_suggested_from_its_codes():
+    table = CodeTable.of([*TABLE, Entry("D25.1", "Intramural leiomyoma")]).with_level(3)
+    prediction = BLANK.with_codes(table).learn([coded(40)]).predict(Records(["intramural leiomyoma"]))
+    assert table[prediction.unlearned.rows[0, 0]].code == "D25"

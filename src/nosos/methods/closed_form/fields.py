@@ -23,7 +23,8 @@ BAYES_WEIGHT = 0.2
 SMOOTHING = 6.0  # notes
 SEXES = ("", "female", "male")
 ONE_SEX_CHANCE = 0.01
-RULED_OUT = -30.0
+MOST_SLIPS = 4  # notes of the other sex that are taken for miskeyed, if they are under one in twenty
+RULED_OUT = -1000.0  # in log odds
 
 
 @dataclass(frozen=True)
@@ -56,8 +57,9 @@ class FieldWeights(Tensors):
                 # With one diagnosis the others' shares cancel, since its probabilities are normalised.
                 others = _shares(np.maximum(everyone - own, 0) if sums.together else everyone, everyone)
                 gains = _gains(shares[:, in_ridge], sums.notes[in_ridge] * per_note**2, mixing)
+                ratios = BAYES_WEIGHT / per_note * np.log(shares / others)
                 scales.append(scale)
-                blocks.append((shares[:, in_ridge], gains, BAYES_WEIGHT / per_note * np.log(shares / others)))
+                blocks.append((shares[:, in_ridge], gains, ratios))
         of_sex = (
             [row for row, own in enumerate(sums.values) if own == ("sex", key_of(sex))] for sex in SEXES[1:]
         )
@@ -120,9 +122,11 @@ def _gains(shares: Array, notes: Array, mixing: Array) -> Array:
 
 
 def _only_sex(counts: Array, stated: Array) -> Array:
-    """From the notes of each sex, in all and by disease. The table's word stands unless the notes deny it."""
+    """From each sex's notes, in all and by disease. The table's word stands unless many deny it."""
     own, others = counts[:, 1:], counts[:, :1] - counts[:, 1:]
     chance = ((others + 1) / (others.sum(axis=0) + 2)) ** own
-    shown = (chance < ONE_SEX_CHANCE) & (own[::-1] == 0)
-    denied = own[2 - np.maximum(stated, 1), np.arange(len(stated))] > own.sum(axis=0) / 4
+    shown = (chance < ONE_SEX_CHANCE) & (own[::-1] <= np.minimum(own / 20, MOST_SLIPS))
+    denied = own[2 - np.maximum(stated, 1), np.arange(len(stated))] > np.maximum(
+        own.sum(axis=0) / 4, MOST_SLIPS
+    )
     return np.where((stated > 0) & ~denied, stated, shown[0] + 2 * shown[1])

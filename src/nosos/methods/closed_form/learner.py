@@ -14,6 +14,7 @@ from nosos.methods.closed_form.constants import Constants
 from nosos.methods.closed_form.counts import counts_of
 from nosos.methods.closed_form.encoder_features import check_encoder, fourier_features, signature
 from nosos.methods.closed_form.reading import read_features
+from nosos.methods.closed_form.selection import unselect_relatives
 from nosos.methods.closed_form.solution import Solution
 from nosos.methods.closed_form.sums import Sums, added
 from nosos.methods.protocol import Clue, Counts, Prediction
@@ -120,6 +121,8 @@ class ClosedForm:
         prediction: Prediction = _concatenated(
             list(self._map(predict_chunk, _chunks(sizes, _SCORED_AT_ONCE)))
         )
+        if self._codes:
+            unselect_relatives(prediction, self.diseases, self._codes)
         return prediction
 
     def explain(self, record: Records, columns: Sequence[int]) -> list[list[Clue]]:

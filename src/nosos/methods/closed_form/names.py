@@ -84,6 +84,8 @@ def _read_table(table: CodeTable, reader: Reader) -> _Read:
 
 def _columns(table: CodeTable, rows: Array) -> Array:
     """The column that each row's titles speak for, or -1."""
-    columns = np.where(table.suggestible, len(rows) + np.arange(len(table)), -1)
+    offered, counted_as = table.suggestible.copy(), table.counted_as
+    offered[counted_as[counted_as != np.arange(len(table))]] = True  # a category with no name has its codes'
+    columns = np.where(offered, len(rows) + np.arange(len(table)), -1)
     columns[rows[rows >= 0]] = np.flatnonzero(rows >= 0)
-    return columns[table.counted_as]
+    return columns[counted_as]

@@ -14,14 +14,13 @@ from nosos.methods.closed_form.priors import Priors
 from nosos.methods.closed_form.probabilities import Curve
 from nosos.methods.closed_form.ranker import PHRASE_WEIGHT, TITLE_WEIGHT, Ranker, log_odds
 from nosos.methods.closed_form.reading import Features
+from nosos.methods.closed_form.selection import threshold
 from nosos.methods.closed_form.titles import Titles
 from nosos.methods.closed_form.weights import Weights
 from nosos.methods.protocol import Clue, Prediction, UnlearnedCodes
 from nosos.runtime.arrays import Array, State
 from nosos.text.features import PAIR
 
-# The threshold that maximises F1 is half of that F1, which is seldom far from 0.6.
-SELECTED = 0.3
 _FIELD_CLUE = 0.1  # a score's worth of one unit of log odds
 
 
@@ -77,11 +76,12 @@ class Solution:
         codes, code_shares = (np.take_along_axis(part, order, axis=1) for part in (columns, own))
         selected = code_selected = None
         if self.several:
-            least = np.minimum(own.max(axis=1, keepdims=True), SELECTED)  # at least one is selected
+            least = threshold(own)
             selected, code_selected = shares >= least, code_shares >= least
         else:
-            total = (shares.sum(axis=1) + code_shares.sum(axis=1))[:, None]
-            shares, code_shares = shares / total, code_shares / total
+            shares, code_shares = np.split(
+                _adding_to_one(np.hstack([shares, code_shares])), [self.diseases], axis=1
+            )
         unlearned = UnlearnedCodes(np.maximum(codes - self.diseases, -1), code_shares, code_selected)
         fits = ranked_fit(fits, familiarity)
         return Prediction(
@@ -122,7 +122,8 @@ class Solution:
         if not (self.fields and fields):
             return {}
         parts = {
-            name: _FIELD_CLUE * logs[0] for name, logs in self.fields.log_odds(fields, columns[None]).items()
+            name: _FIELD_CLUE * np.maximum(logs[0], -30)
+            for name, logs in self.fields.log_odds(fields, columns[None]).items()
         }
         scored, places = self._in_ridge(columns)
         scores = self.weights.scores(note.vectors, self.weights.index.rows(note.vectors.features))[0]
@@ -171,3 +172,11 @@ class Solution:
         low_fit = float(state.part("fit").tensors[schema.LOW_FIT][0])
         weights, curve = Weights.restore(state.part("weights")), Curve.restore(state.part("curve"))
         return cls(weights, curve, ranker, fields, several, low_fit)
+
+
+def _adding_to_one(shares: Array) -> Array:
+    """What is missing is spread almost evenly. Scaling up would make the best of poor candidates likely."""
+    total, spread = shares.sum(axis=1, keepdims=True), np.sqrt(np.sqrt(shares))
+    spread *= np.maximum(1 - total, 0) / spread.sum(axis=1, keepdims=True)
+    whole: Array = shares / np.maximum(total, 1) + spread
+    return whole
