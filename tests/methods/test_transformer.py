@@ -5,6 +5,7 @@ import pytest
 import transformers
 
 import nosos
+from nosos.notes import Records
 
 # MacBERT is a BERT. The others need their own kinds of attention.
 ARCHITECTURES = {
@@ -52,6 +53,16 @@ def test_a_longformer_reads_past_512_pieces(tiny_encoder, tmp_path):
     model = nosos.Model("transformer", encoder=folder, window=4096, epochs=1)
     model.learn(TEXTS, LABELS)
     assert not np.allclose(*model.probabilities(["的" * 600 + ending * 100 for ending in TEXTS[2:4]]))
+
+
+def test_whole_notes_are_read_in_windows(tiny_encoder):
+    notes, weights = ["的" * 40 + ending * 4 for ending in TEXTS[2:4]], {}
+    for whole in False, True:
+        model = nosos.Model("transformer", encoder=tiny_encoder, window=16, whole_notes=whole, epochs=1)
+        model.learn(TEXTS, LABELS)
+        assert np.allclose(*model.probabilities(notes)) != whole
+        (weights[whole],) = model.learner.explain(Records(notes[:1]), [0])
+    assert weights[False][-1].end == 16 and weights[True][-1].end == len(notes[0])
 
 
 def test_it_needs_an_encoder():

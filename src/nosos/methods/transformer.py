@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Self
@@ -33,7 +34,8 @@ _WEIGHTS, _BIAS, _CURVE, _KNOWN_PIECES, _ENCODER_FOLDER = "weights", "bias", "cu
 @dataclass(frozen=True)
 class TransformerSettings(protocol.Settings):
     encoder: str | None = None
-    window: int = 512  # pieces read from the start of a note, if the encoder takes so many
+    window: int = 512  # pieces read at once, if the encoder takes so many
+    whole_notes: bool = False  # read every window of a note, and not only the first
     epochs: int = 3
     batch_size: int = 16
     learning_rate: float = 1e-4
@@ -80,7 +82,7 @@ class Transformer:
                 encoder, [rows[row] for row in trained], truth[trained], len(places), random
             )
         weights, bias = (part.detach().cpu().numpy() for part in (head.weight.T, head.bias))
-        scores = _mean_states(encoder, [rows[row] for row in tested]) @ weights + bias
+        scores = self._mean_states(encoder, [rows[row] for row in tested]) @ weights + bias
         document_frequency = np.bincount(
             [piece for row in rows for piece in set(row)], minlength=len(encoder.tokenizer)
         )
@@ -107,13 +109,14 @@ class Transformer:
         )
         encoder.network.train()
         for batch in track(batches, "Fine-tuning"):
-            with encoder.autocast():
-                scores = head(_pooled(*encoder.states([rows[row] for row in batch])))
-            loss = torch.nn.functional.cross_entropy(
-                scores.float(), torch.tensor(truth[batch], device=encoder.device)
-            )
             optimiser.zero_grad()
-            loss.backward()  # type: ignore[no-untyped-call]
+            # The gradient is summed over a few notes at a time, so that long notes fit in memory.
+            for part in batches_by_length([len(rows[row]) for row in batch]):
+                with encoder.autocast():
+                    scores = head(self._pooled(encoder, [rows[row] for row in batch[part]]))
+                diseases = torch.tensor(truth[batch[part]], device=encoder.device)
+                loss = torch.nn.functional.cross_entropy(scores.float(), diseases, reduction="sum")
+                (loss / len(batch)).backward()  # type: ignore[no-untyped-call]
             optimiser.step()
             schedule.step()
         encoder.network.eval()
@@ -122,7 +125,7 @@ class Transformer:
     def predict(self, records: Records) -> Prediction:
         texts = records.texts
         saved, rows = self._state.tensors, self._pieces(self._encoder, texts)
-        scores = _mean_states(self._encoder, rows) @ saved[_WEIGHTS] + saved[_BIAS]
+        scores = self._mean_states(self._encoder, rows) @ saved[_WEIGHTS] + saved[_BIAS]
         words = [np.array(row, int)[self._wordlike[row]] for row in rows]
         familiarity = np.array([saved[_KNOWN_PIECES][row].sum() / max(len(row), 1) for row in words])
         return Prediction(softmax(tempered(scores, saved[_CURVE]), axis=1), familiarity)
@@ -135,8 +138,12 @@ class Transformer:
         if not row or not len(tokens.ends):
             return [[] for _ in columns]
         with torch.inference_mode():
-            states = encoder.states([row])[0][0].cpu().numpy()
-        parts = states[len(encoder.opening) :][: len(row)] @ self._state.tensors[_WEIGHTS] / len(states)
+            windows = self._windows(encoder, row)
+            states = [encoder.states([window])[0][0].cpu().numpy() for window in windows]
+        unmarked = [
+            own[len(encoder.opening) :][: len(window)] for own, window in zip(states, windows, strict=True)
+        ]
+        parts = np.concatenate(unmarked) @ self._state.tensors[_WEIGHTS] / sum(map(len, states))
         parts -= parts.mean(axis=1, keepdims=True)
         marked = encoder.tokenizer(
             text.encode(errors="replace").decode(),
@@ -156,7 +163,38 @@ class Transformer:
         return self._state
 
     def _pieces(self, encoder: Encoder, texts: Sequence[str]) -> list[list[int]]:
-        return [row[: min(self.settings.window, encoder.reach)] for row in encoder.pieces(texts)]
+        most = None if self.settings.whole_notes else min(self.settings.window, encoder.reach)
+        return [row[:most] for row in encoder.pieces(texts)]
+
+    def _windows(self, encoder: Encoder, row: list[int]) -> list[list[int]]:
+        """A note's pieces in the fewest even windows that the encoder takes."""
+        count = max(1, -(-len(row) // min(self.settings.window, encoder.reach)))
+        return [
+            row[start:end] for start, end in pairwise(len(row) * cut // count for cut in range(count + 1))
+        ]
+
+    def _pooled(self, encoder: Encoder, rows: list[list[int]]) -> torch.Tensor:
+        """Each note's mean state over all of its windows. Windows of similar length are encoded together."""
+        notes, windows = zip(
+            *((note, window) for note, row in enumerate(rows) for window in self._windows(encoder, row)),
+            strict=True,
+        )
+        sums = torch.zeros(len(rows), encoder.width, device=encoder.device)
+        sizes = torch.zeros(len(rows), 1, device=encoder.device)
+        for batch in batches_by_length(list(map(len, windows))):
+            states, mask = encoder.states([windows[place] for place in batch])
+            owners = torch.tensor([notes[place] for place in batch], device=encoder.device)
+            sums = sums.index_add(0, owners, (states.float() * mask[..., None]).sum(dim=1))
+            sizes.index_add_(0, owners, mask.sum(dim=1, keepdim=True).float())
+        return sums / sizes.clamp(min=1)
+
+    def _mean_states(self, encoder: Encoder, rows: list[list[int]]) -> Array:
+        with torch.inference_mode():
+            return (
+                self._pooled(encoder, rows).cpu().numpy().astype(float)
+                if rows
+                else np.zeros((0, encoder.width))
+            )
 
     @cached_property
     def _encoder(self) -> Encoder:
@@ -174,18 +212,6 @@ class Transformer:
         return np.array(
             [any(character.isalpha() or character == "\ufffd" for character in piece) for piece in pieces]
         )
-
-
-def _pooled(states: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
-    return (states * mask[..., None]).sum(dim=1) / mask.sum(dim=1, keepdim=True).clamp(min=1)
-
-
-def _mean_states(encoder: Encoder, rows: list[list[int]]) -> Array:
-    means = np.zeros((len(rows), encoder.width))
-    with torch.inference_mode():
-        for batch in batches_by_length([len(row) for row in rows]):
-            means[batch] = _pooled(*encoder.states([rows[row] for row in batch])).cpu().numpy()
-    return means
 
 
 def _files_of(encoder: Encoder) -> dict[str, Array]:
