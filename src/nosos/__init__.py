@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from nosos.analysis.evaluate import evaluate
     from nosos.analysis.profile import profile
+    from nosos.analysis.topics import mixtures, topics
     from nosos.analysis.validate import validate, worklist
     from nosos.analysis.watch import learn_cluster, watch
     from nosos.entities.search import find_entities
@@ -23,9 +24,11 @@ __all__ = [
     "learn_cluster",
     "load",
     "merge",
+    "mixtures",
     "open_notes",
     "profile",
     "read_notes",
+    "topics",
     "validate",
     "watch",
     "worklist",
@@ -40,9 +43,11 @@ _HOMES = {
     "learn_cluster": "analysis.watch",
     "load": "model",
     "merge": "model",
+    "mixtures": "analysis.topics",
     "open_notes": "notes",
     "profile": "analysis.profile",
     "read_notes": "notes",
+    "topics": "analysis.topics",
     "validate": "analysis.validate",
     "worklist": "analysis.validate",
     "watch": "analysis.watch",

@@ -34,6 +34,18 @@ def test_ntm_is_the_papers_objective_with_no_auxiliary_loss(few):
     )
 
 
+def test_the_preset_is_the_papers_objective(few):
+    np.testing.assert_array_equal(mixtures(few, preset="paper"), mixtures(few, objective="paper"))
+
+
+def test_the_distillation_weight_counts_only_with_a_teacher():
+    assert nosos.Model("entm", contrastive=0.9, diversity=0.05).settings.document_weight == pytest.approx(
+        0.05
+    )
+    with pytest.raises(nosos.NososError, match="distillation"):
+        nosos.Model("entm", contrastive=0.9, diversity=0.05, encoder="any")
+
+
 @pytest.mark.parametrize(
     "settings",
     [

@@ -13,7 +13,7 @@ from nosos.notes import Records
 
 def taught(texts, labels, **settings):
     model = nosos.Model("entm", **settings)
-    model.learn(texts, labels)
+    model.learn(texts, labels, force=True)
     return model
 
 

@@ -14,11 +14,13 @@ from nosos.entities.reader import Reader
 from nosos.methods.protocol import Clue, Prediction
 from nosos.methods.topics import schema
 from nosos.methods.topics.analysis import quality
+from nosos.methods.topics.analysis.descriptions import StageNotes, describe
 from nosos.methods.topics.analysis.findings import HeldOutTest
 from nosos.methods.topics.analysis.sizing import topic_count
 from nosos.methods.topics.analysis.summary import Summary
-from nosos.methods.topics.corpus.bags import bags
+from nosos.methods.topics.corpus.bags import bags, normalised
 from nosos.methods.topics.corpus.corpus import Corpus
+from nosos.methods.topics.corpus.details import Details
 from nosos.methods.topics.corpus.replay_counts import ReplayCounts
 from nosos.methods.topics.corpus.vocabulary import read_corpus
 from nosos.methods.topics.corpus.words import WordReader, chunks
@@ -43,7 +45,18 @@ class TopicLearner(ABC):
 
     @abstractmethod
     def _fit(self, corpus: Corpus, count: int) -> Topics:
-        """A first stage's topics."""
+        """This many topics, for a first stage."""
+
+    def _first_topics(self, corpus: Corpus) -> Topics:
+        return self._fit(corpus, topic_count(self.settings, corpus, self._fit))
+
+    def _recurrence(self, corpus: Corpus, topics: Any) -> dict[int, float]:
+        """For each topic that is one of several subtypes, how well two halves of the notes agree on it."""
+        return {}
+
+    @property
+    def _coherence(self) -> float:
+        return float(self.settings.coherence)
 
     def _refit(self, corpus: Corpus, topics: Any) -> Any:
         """The same topics, with their inference network trained again on the held-out notes too."""
@@ -72,32 +85,39 @@ class TopicLearner(ABC):
                 "This method cannot take a second stage, so the model is unchanged. "
                 "Learn all the files into a new model, or use the method entm with its default objective."
             )
-        corpus = read_corpus(stage, self._words, [], [], self.settings.vocabulary, self._teacher)
-        training, testing = corpus.split(self.settings.held_out, self.settings.seed)
-        topics = self._fit(training, topic_count(self.settings, training, self._fit))
-        return self._finished(
-            topics, HeldOutTest.of(topics, training, testing), corpus, testing, ReplayCounts.of(corpus)
+        notes = self._read(stage, known_words=[])
+        return self._finished(self._first_topics(notes.training), notes, ReplayCounts.of(notes.every), None)
+
+    def _read(self, stage: Iterable[Records], known_words: Sequence[str]) -> StageNotes:
+        settings, details = self.settings, Details(self._words)
+        corpus = read_corpus(
+            details.collecting(stage),
+            self._words,
+            known_words,
+            self.diseases,
+            settings.vocabulary,
+            self._teacher,
         )
+        return StageNotes(corpus, *corpus.split(settings.held_out, settings.seed), details)
 
     def _finished(
-        self,
-        topics: Topics,
-        test: HeldOutTest,
-        corpus: Corpus,
-        testing: Corpus,
-        replay_counts: ReplayCounts,
-        earlier: Summary | None = None,
+        self, topics: Topics, notes: StageNotes, counts: ReplayCounts, earlier: Learned | None
     ) -> Self:
-        """The learner with these topics, once the diagnosis is fitted on all of the stage's notes."""
-        unseen = topics.mixtures(testing.counts)
-        if test.notes:
-            topics = self._refit(corpus, topics)
-        mixtures = topics.mixtures(corpus.counts)
-        summary = Summary.of(topics.words, mixtures, corpus, earlier)
-        regression = Regression.fit(mixtures, corpus)
-        learned = Learned(corpus.disease_names, corpus.words, topics, regression, test, summary)
-        learner = type(self)(self.settings, self._reader, schema.to_state(learned, replay_counts))
-        learner.held_out_probabilities = softmax(learned.scores(unseen), axis=1)
+        """Test the topics on the held-out notes, describe them, and fit the diagnosis on all the notes."""
+        every, training, testing, _ = notes
+        test, diagnosed = HeldOutTest.of(topics, training, testing)
+        test = test.after(earlier.test) if earlier else test
+        final = self._refit(every, topics) if test.notes else topics
+        mixtures = final.mixtures(every.counts)
+        shares = normalised(np.bincount(mixtures.argmax(axis=1), every.weights, mixtures.shape[1]))
+        summary = Summary.of(topics, training, self._coherence, shares, earlier.summary if earlier else None)
+        described = earlier.descriptions if earlier else []
+        recurrence = self._recurrence(every.real(), topics)
+        descriptions = describe(topics, notes, summary.frequent, diagnosed, recurrence, described)
+        regression = Regression.fit(mixtures, every)
+        learned = Learned(every.disease_names, every.words, final, regression, test, summary, descriptions)
+        learner = type(self)(self.settings, self._reader, schema.to_state(learned, counts))
+        learner.held_out_probabilities = softmax(learned.scores(topics.mixtures(testing.counts)), axis=1)
         return learner
 
     def predict(self, records: Records) -> Prediction:

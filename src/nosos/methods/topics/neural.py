@@ -2,20 +2,22 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
-from typing import Self, cast
+from typing import TYPE_CHECKING, Self, cast
 
 import numpy as np
 
-from nosos.methods.topics.analysis.findings import HeldOutTest
 from nosos.methods.topics.corpus.corpus import Corpus
 from nosos.methods.topics.corpus.replay_counts import ReplayCounts
-from nosos.methods.topics.corpus.vocabulary import read_corpus
 from nosos.methods.topics.learner import TopicLearner
-from nosos.methods.topics.models.trained import DocumentVectors, NeuralTopics
+from nosos.methods.topics.models.anchoring import Anchors
+from nosos.methods.topics.models.trained import DocumentVectors, NeuralTopics, Topics
 from nosos.methods.topics.settings import MAX_TOPICS, EntmSettings, NeuralSettings
 from nosos.notes.batch import Records
 from nosos.runtime.arrays import Array
 from nosos.runtime.errors import NososError, needs_extra
+
+if TYPE_CHECKING:
+    from nosos.methods.topics.models.subtypes import Subtypes
 
 _LEARNING = "Learning a neural topic model"
 
@@ -29,40 +31,66 @@ class Entm(TopicLearner):
             return super().learn(stage)
         if not (before := self._replay_counts):
             raise NososError("An exported model can only diagnose. Teach the model that it came from.")
-        earlier, settings = self._learned, self.settings
-        corpus = read_corpus(
-            stage, self._words, earlier.words, self.diseases, settings.vocabulary, self._teacher
+        earlier, notes = self._learned, self._read(stage, self._learned.words)
+        counts, words = ReplayCounts.of(notes.every).after(before), len(notes.every.words)
+        replayed = before.replay(words, np.random.default_rng([self.settings.seed % 2**64, len(notes.every)]))
+        notes = notes._replace(
+            every=notes.every.with_replayed(*replayed), training=notes.training.with_replayed(*replayed)
         )
-        replay_counts = ReplayCounts.of(corpus).after(before)
-        random = np.random.default_rng([settings.seed % 2**64, len(corpus)])
-        replayed = before.replay(len(corpus.words), random)
-        training, testing = corpus.split(settings.held_out, settings.seed)
-        training = training.with_replayed(*replayed)
-        fixed = _with_words(cast(NeuralTopics, earlier.topics), len(corpus.words))
-        anchors = _later_anchors(before, replay_counts)[: MAX_TOPICS - len(fixed.anchors)]
-        topics = self._anchored(training, fixed, anchors)
-        test = HeldOutTest.of(topics, training, testing).after(earlier.test)
-        return self._finished(
-            topics, test, corpus.with_replayed(*replayed), testing, replay_counts, earlier.summary
-        )
+        fixed = _with_words(cast(NeuralTopics, earlier.topics), words)
+        subtypes = self._supported(notes.training, _grown(before, counts), MAX_TOPICS - len(fixed.anchors))
+        return self._finished(self._anchored(notes.training, fixed, subtypes), notes, counts, earlier)
+
+    def _first_topics(self, corpus: Corpus) -> Topics:
+        if self.settings.objective == "paper" or self.settings.topics:
+            return super()._first_topics(corpus)
+        subtypes = self._supported(corpus, _commonest(corpus), MAX_TOPICS)
+        return self._anchored(corpus, NeuralTopics.none(len(corpus.words)), subtypes, at_least=2)
 
     def _fit(self, corpus: Corpus, count: int) -> NeuralTopics:
         if self.settings.objective == "paper":
             return _train_paper_objective(corpus, self.settings, count)
-        commonest = np.argsort(-np.bincount(corpus.diseases), kind="stable")[:count]
-        anchors = np.pad(commonest, (0, count - len(commonest)), constant_values=-1)
-        return self._anchored(corpus, NeuralTopics.none(len(corpus.words)), anchors)
+        diseases = _commonest(corpus)[:count]
+        subtypes = dict(zip(diseases, self._subtypes(corpus).allotted(diseases, count), strict=True))
+        return self._anchored(corpus, NeuralTopics.none(len(corpus.words)), subtypes, at_least=count)
 
     def _refit(self, corpus: Corpus, topics: NeuralTopics) -> NeuralTopics:
-        if self.settings.objective == "paper":
-            return topics
-        return self._anchored(corpus, topics, anchors=np.empty(0, int))
+        return topics if self.settings.objective == "paper" else self._anchored(corpus, topics, {})
 
-    def _anchored(self, corpus: Corpus, fixed: NeuralTopics, anchors: Array) -> NeuralTopics:
+    def _supported(self, corpus: Corpus, diseases: list[int], room: int) -> dict[int, Array]:
+        """For each disease, the subtypes that its notes support, in at most `room` topics altogether."""
+        subtypes, most = self._subtypes(corpus), min(self.settings.subtypes, room // max(len(diseases), 1))
+        return {disease: subtypes.supported(disease, most) for disease in diseases[:room]}
+
+    def _recurrence(self, corpus: Corpus, topics: NeuralTopics) -> dict[int, float]:
+        diseases, counts = np.unique(topics.anchors[topics.anchors >= 0], return_counts=True)
+        found: dict[int, float] = {}
+        if (counts > 1).any():
+            subtypes, assigned = self._subtypes(corpus), topics.subtypes(corpus.counts, corpus.diseases)
+            for disease in np.intersect1d(diseases[counts > 1], corpus.diseases):
+                own = np.flatnonzero(topics.anchors == disease)
+                labels = np.searchsorted(own, assigned[corpus.real_rows(disease)])
+                found.update(
+                    zip(own.tolist(), subtypes.recurrence(disease, labels, len(own)).tolist(), strict=True)
+                )
+        return found
+
+    @property
+    def _coherence(self) -> float:
+        return 0 if self.settings.objective == "paper" else super()._coherence
+
+    def _subtypes(self, corpus: Corpus) -> "Subtypes":
+        from nosos.methods.topics.models.subtypes import Subtypes
+
+        return Subtypes(corpus, self.settings.seed)
+
+    def _anchored(
+        self, corpus: Corpus, fixed: NeuralTopics, subtypes: dict[int, Array], at_least: int = 0
+    ) -> NeuralTopics:
         with needs_extra("neural", _LEARNING):
             from nosos.methods.topics.models.anchored_objective import train
 
-        return train(corpus, self.settings, fixed, anchors)
+        return train(corpus, self.settings, fixed, Anchors.of(corpus, subtypes, at_least))
 
     def _teacher(self, texts: Sequence[str]) -> Array:
         if not self.settings.teacher:
@@ -101,12 +129,19 @@ def _train_paper_objective(corpus: Corpus, settings: EntmSettings, count: int) -
     return train_entm(corpus, settings, count)
 
 
-def _later_anchors(before: ReplayCounts, after: ReplayCounts) -> Array:
-    """A topic for each disease that is new, or whose notes the stage more than triples."""
+def _commonest(corpus: Corpus) -> list[int]:
+    return list(np.argsort(-np.bincount(corpus.diseases), kind="stable"))
+
+
+def _grown(before: ReplayCounts, after: ReplayCounts) -> list[int]:
+    """The diseases that are new, or whose notes the stage more than triples."""
     now = np.bincount(after.diseases, after.notes)
-    return np.flatnonzero(now > 3 * np.bincount(before.diseases, before.notes, len(now)))
+    return list(np.flatnonzero(now > 3 * np.bincount(before.diseases, before.notes, len(now))))
 
 
 def _with_words(topics: NeuralTopics, size: int) -> NeuralTopics:
     more = (0, size - len(topics.words)), (0, 0)
-    return replace(topics, words=np.pad(topics.words, more), weights=np.pad(topics.weights, more))
+    words, weights = np.pad(topics.words, more), np.pad(topics.weights, more)
+    return replace(
+        topics, words=words, weights=weights, idf=np.pad(topics.idf, more[0], constant_values=1e-3)
+    )

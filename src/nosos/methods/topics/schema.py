@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
+from nosos.methods.topics.analysis.descriptions import Description
 from nosos.methods.topics.analysis.findings import HeldOutTest
 from nosos.methods.topics.analysis.summary import Summary
 from nosos.methods.topics.corpus.bags import with_values
 from nosos.methods.topics.corpus.replay_counts import ReplayCounts
 from nosos.methods.topics.learned import Learned
 from nosos.methods.topics.models.regression import Regression
-from nosos.runtime.arrays import Array, State
+from nosos.runtime.arrays import Array, State, as_tensor, from_tensor
 
 # For each part of a model, the tensor that holds each of its attributes.
 _VOCABULARY = "vocabulary.words"
@@ -35,6 +36,7 @@ _SUMMARY = {
     "coherence": "summary.coherence",
     "shares": "summary.shares",
 }
+_DESCRIPTIONS = "summary.descriptions"  # JSON, which a model of format 1 lacks
 _REPLAY_GROUPS = {"diseases": "tally.diseases", "notes": "tally.notes"}
 _DOCUMENT_FREQUENCY = {"data": "tally.holders", "indices": "tally.words", "indptr": "tally.bounds"}
 _TERM_FREQUENCY = "tally.uses"
@@ -45,6 +47,7 @@ def to_state(learned: Learned, counts: ReplayCounts | None = None) -> State:
     tensors = {_VOCABULARY: np.frombuffer("\n".join(learned.words).encode(), np.uint8)}
     tensors |= _tensors(learned.topics, _TOPICS) | _tensors(learned.regression, _REGRESSION)
     tensors |= _tensors(learned.test, _TEST) | _tensors(learned.summary, _SUMMARY)
+    tensors[_DESCRIPTIONS] = as_tensor(learned.descriptions)
     if counts:
         tensors |= _tensors(counts, _REPLAY_GROUPS) | _tensors(counts.document_frequency, _DOCUMENT_FREQUENCY)
         tensors[_TERM_FREQUENCY] = counts.term_frequency.data
@@ -52,13 +55,20 @@ def to_state(learned: Learned, counts: ReplayCounts | None = None) -> State:
 
 
 def learned_in(state: State, topics_type: Any) -> Learned:
+    summary = Summary(**_attributes(state, _SUMMARY))
+    described = (
+        from_tensor(state.tensors[_DESCRIPTIONS])
+        if _DESCRIPTIONS in state.tensors
+        else [{}] * len(summary.shares)
+    )
     return Learned(
         state.facts["diseases"],
         state.tensors[_VOCABULARY].tobytes().decode().split("\n"),
         topics_type(**{field.name: state.tensors[_TOPICS[field.name]] for field in fields(topics_type)}),
         Regression(**_attributes(state, _REGRESSION)),
         HeldOutTest(**_attributes(state, _TEST), notes=state.facts["trial"]["notes"]),
-        Summary(**_attributes(state, _SUMMARY)),
+        summary,
+        [Description(**one) for one in described],
     )
 
 

@@ -1,7 +1,7 @@
 """What a user can set on a topic model."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import ClassVar, Literal
 
 from nosos.methods.protocol import Settings
 from nosos.runtime.errors import NososError
@@ -12,15 +12,17 @@ AUXILIARY_LOSSES = ("contrastive", "distillation", "diversity")
 
 @dataclass(frozen=True)
 class TopicSettings(Settings):
-    topics: int | Literal["auto"] | None = None  # of the first stage; by default one a disease, or 10
+    topics: int | Literal["auto"] | None = None  # of the first stage; by default it depends on the notes
     vocabulary: int = 10_000  # the most words that a stage adds
     max_tokens: int | None = None  # read only the start of each note
     held_out: float = 0.25  # the share of notes kept from the topics, to test findings on
+    coherence: float = 0.0  # the share of a topic's top words that are chosen for meeting in the same notes
 
     def __post_init__(self) -> None:
         self.require_within(2, MAX_TOPICS, "topics")
         self.require_within(0, 0.5, "held_out")
-        sizes = {"vocabulary", "max_tokens", "steps", "sweeps"} & vars(self).keys()
+        self.require_within(0, 1_000, "coherence")
+        sizes = {"vocabulary", "max_tokens", "steps", "sweeps", "subtypes"} & vars(self).keys()
         self.require_within(1, 1_000_000_000, *sorted(sizes))
 
 
@@ -36,19 +38,26 @@ class NeuralSettings(TopicSettings):
 
 @dataclass(frozen=True)
 class EntmSettings(NeuralSettings):
+    PRESETS: ClassVar = {"paper": {"objective": "paper"}}
+
+    preset: str | None = None
     objective: Literal["anchored", "paper"] = "anchored"
     encoder: str | None = None  # the teacher; with none, distillation is off
     contrastive: float = 0.15  # β of Eq. 12
     distillation: float = 0.1  # γ
     diversity: float = 0.1  # δ
-    supervision: float = 1.0  # this and the next belong to the anchored objective
+    supervision: float = 1.0  # this and the next two belong to the anchored objective
     coherence: float = 0.7
+    subtypes: int = 6  # the most topics that a stage gives a disease, unless `topics` says how many
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.require_within(0, 1_000, *AUXILIARY_LOSSES, "supervision", "coherence")
-        if self.contrastive + self.distillation + self.diversity >= 1:
-            raise NososError("The weights contrastive, distillation and diversity must add up to under 1.")
+        self.require_within(0, 1_000, *AUXILIARY_LOSSES, "supervision")
+        if self.document_weight < 1e-9:
+            losses = (
+                "contrastive, distillation and diversity" if self.teacher else "contrastive and diversity"
+            )
+            raise NososError(f"The weights {losses} must add up to under 1.")
 
     @property
     def teacher(self) -> str | None:

@@ -10,6 +10,7 @@ import numpy as np
 from nosos.entities.reader import Reader
 from nosos.methods import DEFAULT_METHOD, method_named
 from nosos.methods.protocol import Additive, Coder, Method, Settings
+from nosos.methods.topics.knowledge import HasTopics
 from nosos.model.inference.abstention import Abstention
 from nosos.model.inference.conformal import Calibration
 from nosos.model.inference.predictor import Predictor
@@ -89,7 +90,7 @@ class Snapshot:
                 source,
                 self.labels,
                 several=whole and (self.reading | source.choices).get("diagnoses") != "principal",
-                fields=whole,
+                fields=whole or isinstance(self.learner, HasTopics),
                 labelled=labelled,
             )
             for source in sources

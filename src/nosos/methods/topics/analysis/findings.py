@@ -25,12 +25,13 @@ class HeldOutTest(NamedTuple):
     notes: int
 
     @classmethod
-    def of(cls, topics: Topics, training: Corpus, testing: Corpus) -> Self:
-        unseen, curve = topics.mixtures(testing.counts), np.zeros(2)
+    def of(cls, topics: Topics, training: Corpus, testing: Corpus) -> tuple[Self, Array]:
+        """The test, and the disease that the training notes alone suggest for each held-out note."""
+        unseen, curve, diagnosed = topics.mixtures(testing.counts), np.zeros(2), np.zeros(0, int)
         if len(testing):
-            regression = Regression.fit(topics.mixtures(training.counts), training)
-            curve = best_curve(regression.scores(unseen), testing.diseases)
-        return cls(tabulate(unseen, testing), curve, len(testing))
+            scores = Regression.fit(topics.mixtures(training.counts), training).scores(unseen)
+            curve, diagnosed = best_curve(scores, testing.diseases), scores.argmax(axis=1)
+        return cls(tabulate(unseen, testing), curve, len(testing)), diagnosed
 
     def after(self, earlier: "HeldOutTest") -> "HeldOutTest":
         notes = earlier.notes + self.notes

@@ -4,11 +4,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from nosos.methods.topics.analysis.quality import coherence
+from nosos.methods.topics.analysis import quality
+from nosos.methods.topics.analysis.top_words import characteristic_words, distinctive_words, likeliest_words
 from nosos.methods.topics.corpus.corpus import Corpus
+from nosos.methods.topics.models.trained import Topics, proportions
 from nosos.runtime.arrays import Array
-
-FREQUENT_WORDS, DISTINCTIVE_WORDS = 15, 10
 
 
 class Summary(NamedTuple):
@@ -16,31 +16,25 @@ class Summary(NamedTuple):
 
     frequent: Array
     distinctive: Array
-    coherence: Array
+    coherence: Array  # on the notes that the words were chosen from
     shares: Array
 
     @classmethod
-    def of(cls, words: Array, mixtures: Array, corpus: Corpus, earlier: "Summary | None") -> Self:
+    def of(
+        cls, topics: Topics, training: Corpus, coherence: float, shares: Array, earlier: Self | None
+    ) -> Self:
         """Earlier topics keep their words, and the coherence that their own notes gave them."""
-        first = len(earlier.shares) if earlier else 0
-        real = corpus[np.flatnonzero(~corpus.replayed)]
-        scores = (words * _is_common_enough(real)[:, None]).T[first:]
-        frequent = _ranked(scores, FREQUENT_WORDS)
-        scores = scores**1.5 / (words.sum(axis=1) + 1e-12)  # likely, and mostly this topic's own
-        np.put_along_axis(scores, frequent, 0, axis=1)
-        parts = [frequent, _ranked(scores, DISTINCTIVE_WORDS), np.array(coherence(real.counts, frequent))]
+        new, real = slice(len(earlier.shares) if earlier else 0, None), training.real()
+        if coherence:
+            frequent = characteristic_words(proportions(topics, real.counts)[:, new], real, coherence)
+        else:
+            frequent = likeliest_words(topics.words[:, new], real)
+        shown = np.vstack([earlier.frequent, frequent]) if earlier else frequent
+        parts = [
+            frequent,
+            distinctive_words(topics.words, real, shown)[new],
+            np.array(quality.coherence(real.counts, frequent)),
+        ]
         if earlier:
             parts = [np.concatenate(pair) for pair in zip(earlier, parts, strict=False)]
-        main_topic_notes = np.bincount(mixtures.argmax(axis=1), corpus.weights, words.shape[1])
-        return cls(parts[0], parts[1], parts[2], main_topic_notes / main_topic_notes.sum())
-
-
-def _is_common_enough(corpus: Corpus) -> Array:
-    """A word that few patients have, such as a name, is not shown."""
-    return np.asarray(corpus.patients_with_each_word() >= np.clip(1 + len(corpus) // 50, 2, 5))
-
-
-def _ranked(scores: Array, count: int) -> Array:
-    scores = np.pad(scores, ((0, 0), (0, count)))
-    order = np.argsort(-scores, axis=1, kind="stable")[:, :count]
-    return np.where(np.take_along_axis(scores, order, axis=1) > 0, order, -1)
+        return cls(parts[0], parts[1], parts[2], shares)

@@ -1,5 +1,7 @@
 """Bags of words as sparse matrices, with a row a note and a column a word."""
 
+from typing import Any
+
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -11,6 +13,11 @@ def bags(notes: Array, columns: Array, shape: tuple[int, int]) -> csr_array:
     known = columns >= 0
     places = notes[known].astype(np.int32), columns[known].astype(np.int32)
     return csr_array((np.ones(known.sum(), np.float32), places), shape)
+
+
+def sum_by(groups: Array, count: int, rows: Any) -> Any:
+    """The sum of each of `count` groups' rows, dense or sparse. A row of group -1 is left out."""
+    return bags(np.arange(len(groups)), groups, (len(groups), count)).T.tocsr() @ rows
 
 
 def with_values(matrix: csr_array, values: Array) -> csr_array:

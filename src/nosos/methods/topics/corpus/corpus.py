@@ -6,7 +6,8 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from nosos.methods.topics.corpus.bags import bags, presence
+from nosos.methods.topics.corpus.bags import bags, presence, sum_by
+from nosos.methods.topics.corpus.fillers import are_fillers
 from nosos.runtime.arrays import Array
 
 
@@ -23,6 +24,10 @@ class Corpus:
     replayed: Array  # true for a row that is no real note
     teacher: Array  # a row a note: no columns without a teacher, and zeros for a replayed note
 
+    @property
+    def fillers(self) -> Array:
+        return are_fillers(self.words, self.medical)
+
     def __len__(self) -> int:
         return len(self.diseases)
 
@@ -37,6 +42,9 @@ class Corpus:
             teacher=self.teacher[rows],
         )
 
+    def real(self) -> Self:
+        return self[np.flatnonzero(~self.replayed)] if self.replayed.any() else self
+
     def with_replayed(self, counts: csr_array, diseases: Array, weights: Array) -> Self:
         return replace(
             self,
@@ -49,7 +57,10 @@ class Corpus:
         )
 
     def sum_by_disease(self, rows: Any) -> Any:
-        return bags(self.diseases, np.arange(len(self)), (len(self.disease_names), len(self))) @ rows
+        return sum_by(self.diseases, len(self.disease_names), rows)
+
+    def real_rows(self, disease: int) -> Array:
+        return np.flatnonzero((self.diseases == disease) & ~self.replayed)
 
     def split(self, share: float, seed: int) -> tuple[Self, Self]:
         """Notes to train on, and about `share` of each disease's to test on.
@@ -67,9 +78,18 @@ class Corpus:
         training, testing = np.flatnonzero(~np.isin(groups, tested)), np.sort(firsts[tested])
         return self[training], self[testing[~np.isin(wordings[testing], wordings[training])]]
 
-    def patients_with_each_word(self) -> Array:
+    def halves(self, seed: int) -> tuple[Array, Array]:
+        """Two random sets of rows, with one note of each patient, and one of notes with the same words."""
+        random = np.random.default_rng(seed % 2**64)
+        wordings = self.counts @ random.random(len(self.words))
+        rows = self._owners(wordings)[0]
+        rows = random.permutation(rows[np.unique(wordings[rows], return_index=True)[1]])
+        return rows[::2], rows[1::2]
+
+    def patients_with(self, counts: csr_array) -> Array:
+        """How many patients have each column of `counts`, which has a row for each of these notes."""
         firsts, groups = self._owners(np.arange(len(self)))
-        by_patient = bags(groups, np.arange(len(self)), (len(firsts), len(self))) @ self.counts
+        by_patient = bags(groups, np.arange(len(self)), (len(firsts), len(self))) @ counts
         return np.asarray(presence(by_patient).sum(axis=0))
 
     def _owners(self, otherwise: Array) -> tuple[Array, Array]:

@@ -5,13 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nosos.entities.entity import ASSERTIONS, FAMILY, NEGATED
+from nosos.entities.entity import ASSERTIONS, FAMILY, NEGATED, Entity, Part
 from nosos.entities.reader import Reader
+from nosos.methods.topics.corpus.fillers import are_fillers
 from nosos.runtime.arrays import Array
+from nosos.text.characters import folded
 from nosos.text.tokens import tokenize
 
 # Saved vocabularies are spelled with these, so they are fixed.
 _PREFIXES = {NEGATED: "no ", FAMILY: "family: "}
+_TERM_TYPES = ("symptom", "disease", "drug", "treatment")
+_LONGEST_PHRASE = 4  # words
 _CHARACTERS_AT_ONCE = 8_000_000
 
 
@@ -48,11 +52,52 @@ class WordReader:
         spellings = [_PREFIXES.get(assertion, "") + spellings[code] for code, assertion in pairs]
         return WordSequence(spellings, codes, notes, tokens.starts[firsts], tokens.ends[lasts])
 
+    def terms(self, texts: Sequence[str]) -> list[set[str]]:
+        """Each note's symptoms, diseases, drugs and treatments."""
+        return [
+            {term for entity in entities if entity.type in _TERM_TYPES for term in _wordings(entity)}
+            for entities in self._reader.entities(texts)
+        ]
+
+    def phrases(self, texts: Sequence[str]) -> list[set[str]]:
+        """Each note's short runs of words between stop words, fillers and punctuation, as in RAKE."""
+        found: list[set[str]] = [set() for _ in texts]
+        spellings, codes, notes, starts, ends = self.read(texts)
+        prefixes = np.array(list(map(assertion_prefix, spellings)), object)[codes]
+        plain = ~are_fillers(spellings, self.medical_scores(spellings))[codes]
+        spaced = np.array(
+            [texts[note][end : end + 1] == " " for note, end in zip(notes, ends, strict=True)], bool
+        )
+        joined = (
+            (starts[1:] == (ends + spaced)[:-1]) & (notes[1:] == notes[:-1]) & (prefixes[1:] == prefixes[:-1])
+        )
+        edges = np.diff(np.pad(joined & plain[1:] & plain[:-1], 1).astype(int))
+        for first, last in zip(np.flatnonzero(edges > 0), np.flatnonzero(edges < 0), strict=True):
+            if last - first < _LONGEST_PHRASE:
+                found[notes[first]].add(
+                    prefixes[first] + folded(texts[notes[first]][starts[first] : ends[last]])
+                )
+        return found
+
     def medical_scores(self, words: Sequence[str]) -> Array:
         """1 for a term of the lexicon, a half for a word in a longer term, and 0 for the rest."""
         terms = {term.lower() for term in self._reader.terms}
         parts = {word for term in terms for word in term.replace("-", " ").split()}
         return np.array([((word in terms) + (word in parts)) / 2 for word in words])
+
+
+def _wordings(entity: Entity) -> list[str]:
+    """It whole, and without the qualifiers at its ends: "progressive memory decline" and "memory decline"."""
+    core: list[Part | Entity] = [part for part in entity.parts if part.type != "feature"] or [entity]
+    bare = entity.text[
+        min(part.start for part in core) - entity.start : max(part.end for part in core) - entity.start
+    ]
+    prefix = _PREFIXES.get(ASSERTIONS.index(entity.assertion), "")
+    return [prefix + " ".join(folded(text).split()) for text in (entity.text, bare) if len(text) > 1]
+
+
+def assertion_prefix(term: str) -> str:
+    return next((prefix for prefix in _PREFIXES.values() if term.startswith(prefix)), "")
 
 
 def chunks(texts: Sequence[str]) -> Iterator[slice]:

@@ -1,4 +1,7 @@
-"""Where the anchored objective starts: a topic for each disease, and a network that already finds it."""
+"""Where the anchored objective starts: a topic for each subtype of a disease, and a network that finds it."""
+
+from collections.abc import Mapping
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
@@ -13,8 +16,9 @@ from nosos.methods.topics.corpus.bags import (
     with_values,
 )
 from nosos.methods.topics.corpus.corpus import Corpus
+from nosos.methods.topics.corpus.pieces import word_pieces
 from nosos.methods.topics.corpus.word_weights import importance, originality, weighted_counts
-from nosos.methods.topics.models.trained import NeuralTopics
+from nosos.methods.topics.models.trained import NeuralTopics, siblings
 from nosos.runtime.arrays import Array
 
 BACKGROUND_SHARE = 0.6  # of each note's words, which no topic has to explain
@@ -27,38 +31,70 @@ _RESTART_ROUNDS, _DUPLICATE_COSINE = (10, 16), 0.7
 _IDF_WEIGHT_POWER = 0.6  # how far word weights also scale the network's input
 _RIDGE_ROUNDS = 12
 _TARGET_LOGIT = 8  # the network's output for a topic that fills a note
-_STEM_LETTERS, _PIECE_SCALE = 5, 0.65
-_FIRST_CJK = "\u3040"
+_SIBLING_SHARE = 0.5  # of that output, for the other subtypes of the note's disease
+_PIECE_SCALE = 0.65
 
 
-def anchored_start(
-    corpus: Corpus, fixed: NeuralTopics, anchors: Array, random: np.random.Generator
-) -> tuple[NeuralTopics, csr_array, Array]:
-    """`fixed`'s topics and one more for each of `anchors`, the word pieces, and each disease's mixture."""
-    weights, anchors = importance(corpus), np.append(fixed.anchors, anchors)
+class Anchors(NamedTuple):
+    """The topics to add, and the notes that each starts from."""
+
+    diseases: Array  # each new topic's disease, or -1 for a free topic
+    topic_of_note: Array  # a place among the new topics, or -1
+
+    @classmethod
+    def of(cls, corpus: Corpus, subtypes: Mapping[int, Array], at_least: int = 0) -> Self:
+        """`subtypes` has, for each disease that gets topics, the subtype of each of its real notes.
+
+        Where they come to fewer topics than `at_least`, the rest are free.
+        """
+        diseases: list[int] = []
+        topic_of_note = np.full(len(corpus), -1)
+        for disease, labels in subtypes.items():
+            used, labels = np.unique(labels, return_inverse=True)
+            topic_of_note[corpus.real_rows(disease)] = len(diseases) + labels
+            diseases += [disease] * max(len(used), 1)
+        return cls(np.array(diseases + [-1] * (at_least - len(diseases)), int), topic_of_note)
+
+
+class Start(NamedTuple):
+    topics: NeuralTopics
+    pieces: csr_array  # from words to what the network's input is made of
+    usual_mixtures: Array  # a row a disease
+    classes: Array  # equal for notes of one disease and subtype
+
+
+def anchored_start(corpus: Corpus, fixed: NeuralTopics, new: Anchors, random: np.random.Generator) -> Start:
+    """`fixed`'s topics and the new ones, with a network that is fitted to them by ridge regression."""
+    anchors = np.append(fixed.anchors, new.diseases)
+    earlier = fixed.subtypes(corpus.counts, corpus.diseases)
+    own = np.hstack(
+        [
+            earlier[:, None] == np.arange(len(fixed.anchors)),
+            new.topic_of_note[:, None] == np.arange(len(new.diseases)),
+        ]
+    )
+    unanchored = ~own.any(axis=1)  # with more diseases than topics, some have only their usual mixture
+    classes = np.where(unanchored, len(anchors) + corpus.diseases, own.argmax(axis=1))
+    weights = importance(corpus)
     explained = weighted_counts(corpus.counts, word_weights := weights * originality(corpus))
     background = BACKGROUND_SHARE * normalised(explained.sum(axis=0) + 1e-6)
-    own = corpus.diseases[:, None] == anchors
     words, mixtures = _factorised(explained, background, fixed.words, own, anchors < 0, random)
     usual = normalised(corpus.sum_by_disease(mixtures) + 1e-6, axis=1)
-    unanchored = ~own.any(
-        axis=1
-    )  # with more diseases than topics, some are known only by their usual mixture
     mixtures[unanchored] = usual[corpus.diseases[unanchored]]
+    targets = _TARGET_LOGIT * (
+        (1 - _SIBLING_SHARE) * mixtures + _SIBLING_SHARE * mixtures @ siblings(anchors)
+    )
 
     idf = inverse_frequency(corpus.counts) * weights**_IDF_WEIGHT_POWER
     pieces, features = _word_pieces(corpus, idf), tf_idf(corpus.counts, idf)
     # Replayed notes are too smooth to teach again what the earlier network knows, so it is only corrected.
-    network = np.pad(fixed.weights, ((0, 0), (0, len(anchors) - len(fixed.anchors)))) * corpus.replayed.any()
-    errors = _TARGET_LOGIT * mixtures - features @ network
+    network = np.pad(fixed.weights, ((0, 0), (0, len(new.diseases)))) * corpus.replayed.any()
+    errors = targets - features @ network
     errors -= errors.mean(axis=1, keepdims=True)
     network += _ridge(features, pieces, errors - errors.mean(axis=0))
-    bias = (_TARGET_LOGIT * mixtures - features @ network).mean(axis=0)
-    return (
-        NeuralTopics(words, background, word_weights, anchors, idf, network, bias - bias.mean()),
-        pieces,
-        usual,
-    )
+    bias = (targets - features @ network).mean(axis=0)
+    topics = NeuralTopics(words, background, word_weights, anchors, idf, network, bias - bias.mean())
+    return Start(topics, pieces, usual, classes)
 
 
 def _factorised(
@@ -99,14 +135,7 @@ def _like_an_earlier(words: Array) -> Array:
 
 def _word_pieces(corpus: Corpus, idf: Array) -> csr_array:
     """Maps a word to itself and to its stem or Chinese characters, so that related words share weights."""
-    places: dict[str, int] = {}
-    pairs = [
-        (row, places.setdefault(prefix + piece, len(places)))
-        for row, (prefix, _, word) in enumerate(word.rpartition(" ") for word in corpus.words)
-        for piece in (word if word >= _FIRST_CJK else [word[:_STEM_LETTERS]])
-    ]
-    rows, columns = np.transpose(pairs)
-    pieces = bags(rows, columns, (len(idf), len(places)))
+    pieces = word_pieces(corpus.words)
     piece_idf = inverse_frequency(corpus.counts @ pieces)
     pieces = divided(with_values(pieces, pieces.data * piece_idf[pieces.indices]), idf)
     itself = np.arange(len(idf))

@@ -1,4 +1,4 @@
-"""The paper's equations, and the two losses that the anchored objective adds."""
+"""The paper's equations, and the supervised loss that the anchored objective adds."""
 
 import torch
 from torch import Tensor
@@ -38,12 +38,6 @@ def diversity(topics: Tensor) -> Tensor:
 def supervision(mixtures: Tensor, affinities: Tensor, diseases: Tensor) -> Tensor:
     """Cross-entropy of the diagnosis, where a disease's score is the mixture times its topic affinities."""
     return cross_entropy((mixtures @ affinities.exp() + 1e-6).log(), diseases)
-
-
-def incoherence(probabilities: Tensor, npmi: Tensor) -> Tensor:
-    """Minus the expected NPMI of two words drawn from a topic's likeliest, averaged over topics."""
-    chances = normalize(probabilities, p=1, dim=1)
-    return -torch.einsum("ti,tij,tj->", chances, npmi, chances) / len(chances)
 
 
 def _cosines(rows: Tensor) -> Tensor:

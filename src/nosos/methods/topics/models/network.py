@@ -62,18 +62,18 @@ class Network(nn.Module):
 
 
 def minimise(
-    loss: Callable[[Array, int], Tensor],
+    loss: Callable[[Array], Tensor],
     parameters: list[nn.Parameter],
     notes: int,
     steps: int,
     rate: float,
     random: np.random.Generator,
 ) -> None:
-    """`loss` takes a batch's rows and the step's number."""
+    """`loss` takes a batch's rows."""
     optimiser = torch.optim.Adam(parameters, rate, fused=True)
     with flushed_denormals():
         for step in track(range(steps), "Learning topics"):
             optimiser.param_groups[0]["lr"] = rate * (1 - step / steps)
             optimiser.zero_grad()
-            loss(random.choice(notes, min(BATCH_NOTES, notes), replace=False), step).backward()  # type: ignore[no-untyped-call]
+            loss(random.choice(notes, min(BATCH_NOTES, notes), replace=False)).backward()  # type: ignore[no-untyped-call]
             optimiser.step()

@@ -22,7 +22,7 @@ def train_entm(corpus: Corpus, settings: EntmSettings, count: int) -> NeuralTopi
         network = Network(_random_start(corpus, count, random), fixed=0)
         features = tf_idf(corpus.counts, network.start.idf)
 
-        def loss(rows: Array, _: int) -> Tensor:
+        def loss(rows: Array) -> Tensor:
             notes, (location, log_variance) = corpus.counts[rows], network.infer(features[rows])
             mixtures, words = losses.sample(location, log_variance).softmax(dim=1), network.words()
             probabilities = network.word_probabilities(notes, mixtures, words)
@@ -46,7 +46,7 @@ def train_nvdm(corpus: Corpus, settings: NeuralSettings, count: int) -> Document
             parameter(np.log(corpus.counts.sum(axis=0) + 1)),
         )
 
-        def loss(rows: Array, _: int) -> Tensor:
+        def loss(rows: Array) -> Tensor:
             notes, (location, log_variance) = corpus.counts[rows], network.infer(features[rows])
             decoder = network.word_scores - network.word_scores.mean(dim=1, keepdim=True)
             everywhere = torch.addmm(bias, losses.sample(location, log_variance), decoder).softmax(dim=1)

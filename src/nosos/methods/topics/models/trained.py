@@ -28,12 +28,23 @@ class Topics(Protocol):
     def word_probabilities(self, mixtures: Array) -> Array: ...
 
 
+def siblings(anchors: Array) -> Array:
+    """Whether each two topics are the same, or subtypes of one disease."""
+    return np.asarray(((anchors[:, None] == anchors) & (anchors >= 0)) | np.eye(len(anchors), dtype=bool))
+
+
+def proportions(topics: Topics, counts: csr_array) -> Array:
+    """Mixtures that sum to 1, which NVDM's vectors do only after a softmax."""
+    mixtures = topics.mixtures(counts)
+    return np.asarray(softmax(mixtures, axis=1)) if isinstance(topics, DocumentVectors) else mixtures
+
+
 @dataclass(frozen=True)
 class NeuralTopics:
     words: Array
     background: Array  # the part of every note that no topic explains; it sums to less than 1
     word_weights: Array  # how much each word counted in training
-    anchors: Array  # the disease that each topic was started from, or -1
+    anchors: Array  # the disease that each topic is a subtype of, or -1
     idf: Array
     weights: Array  # of the inference network, which is linear in TF-IDF
     bias: Array
@@ -45,6 +56,13 @@ class NeuralTopics:
 
     def mixtures(self, counts: csr_array) -> Array:
         return self._from_location(tf_idf(counts, self.idf) @ self.weights + self.bias)
+
+    def subtypes(self, counts: csr_array, diseases: Array) -> Array:
+        """Each note's largest topic among those of its own disease, or -1 if the disease has none."""
+        own = diseases[:, None] == self.anchors
+        if not own.any():
+            return np.full(len(diseases), -1)
+        return np.where(own.any(axis=1), np.where(own, self.mixtures(counts), -1).argmax(axis=1), -1)
 
     def mixtures_without_each_word(self, note: csr_array) -> Array:
         values = damped(note, self.idf).data.astype(float)
