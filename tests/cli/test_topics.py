@@ -1,6 +1,7 @@
 import json
 import re
 
+import pandas
 import pytest
 
 import nosos
@@ -23,7 +24,21 @@ def test_json_has_the_fixed_fields(cli, model):
     assert printed["findings"] and all(
         {"topic", "label", "low", "high"} <= set(f) for f in printed["findings"]
     )
-    assert ", ".join(printed["topics"][0]["words"][:10]) in cli("topics", model).out
+    first = cli("topics", model).out.splitlines()[2]
+    assert first.split()[0] == "1" and ", ".join(printed["topics"][0]["words"][:10]) in first
+
+
+def test_python_gives_the_same_findings_and_each_notes_mixture(cli, model, english):
+    loaded, note = nosos.load(model), english.texts[0]
+    found = nosos.topics(loaded)
+    assert found == json.loads(cli("topics", model, "--json").out)
+    assert nosos.topics(loaded, frame=True).to_dicts() == found["findings"]
+    plain, with_plan = nosos.mixtures(loaded, [note, f"{note}\nAssessment and plan: gout, colchicine"])
+    assert plain.sum() == pytest.approx(1) and with_plan == pytest.approx(plain)
+    frame = nosos.mixtures(loaded, pandas.DataFrame({"text": [note]}), frame=True)
+    assert frame["topic_0"][0] == pytest.approx(plain[0]) and frame.shape == (1, len(found["topics"]))
+    with pytest.raises(nosos.NososError, match="no topics"):
+        nosos.mixtures(nosos.Model(), note)
 
 
 def test_the_report_stands_alone_and_quotes_notes_only_when_asked(cli, model, table, english, tmp_path):
@@ -34,7 +49,8 @@ def test_the_report_stands_alone_and_quotes_notes_only_when_asked(cli, model, ta
     notes = table("notes.csv", [(f"{HOSTILE} {english.texts[0]}",), ("?",)], ("text",))
     assert "patient data" in cli("topics", model, "--report", "quoted.html", "--examples", notes).err
     page = (tmp_path / "quoted.html").read_text("utf-8")
-    assert "Note 1:</span> &lt;script&gt;" in page and "Note 2:" not in page and "<script" not in page
+    assert "this topic:</span> &lt;script&gt;" in page and "<script" not in page
+    assert "Note 1, with no diagnosis given" in page and "Note 2," not in page
 
 
 def test_mistakes_are_named(cli, model, table):
@@ -50,4 +66,5 @@ def test_a_model_of_one_note_has_a_report(cli, table, method, tmp_path):
     brief = "sweeps=2" if method == "lda" else "steps=2"
     cli("learn", "one.nosos", table("one.csv", [("wheeze", "asthma")]), "--method", method, "--set", brief)
     assert json.loads(cli("topics", "one.nosos", "--json", "--report", "one.html").out)["findings"] == []
-    assert "No link held" in (tmp_path / "one.html").read_text("utf-8")
+    page = (tmp_path / "one.html").read_text("utf-8")
+    assert "Not tested" in page and "No link held" not in page

@@ -6,7 +6,7 @@ from nosos import NososError
 from nosos.notes import Records
 from nosos.studies import topics
 from nosos.studies.stages import grouped
-from nosos.studies.topic_folds import cross_validation
+from nosos.studies.topic_folds import Fold, cross_validation
 
 BRIEF = ["--folds", 2, "--set", "steps=2", "--set", "sweeps=2", "--set", "epochs=1"]
 
@@ -54,9 +54,25 @@ def test_the_study_writes_every_part_and_resumes(cli, notes, tmp_path, monkeypat
         and results["grid"][0]["accuracy"] == results["tables"]["NTM"]["accuracy"]["mean"]
     )
     assert results["perplexity"]["chosen"] in [point["topics"] for point in results["perplexity"]["points"]]
-    assert (tmp_path / "out/topics.html").read_text("utf-8").count("<svg") == 2
+    assert (tmp_path / "out/topics.html").read_text("utf-8").count("<svg") == 3
     monkeypatch.setattr(topics, "score", lambda *_: pytest.fail("a finished run was run again"))
     assert "NTM+CL" in cli("study", "topics", notes, "-o", "out", "--row", "NTM+CL", *BRIEF).out
+
+
+def test_loss_weights_are_tuned_without_the_notes_that_they_are_scored_on(monkeypatch, tmp_path):
+    """Each fold's test notes favour another weight, so a choice that saw them would score 1."""
+
+    def score(model, fold):
+        return {"accuracy": float(str(model.settings.contrastive) == fold.test.texts[0])}
+
+    monkeypatch.setattr(topics, "score", score)
+    folds = [Fold(Records.of(["a"], ["gout"]), Records.of([text], ["gout"])) for text in ("0.05", "0.9")]
+    for study, chosen in (
+        (topics.Study(folds, tmp_path), [0.9, 0.05]),
+        (topics.Study(folds[:1], tmp_path, validation=lambda: folds[1]), [0.9]),
+    ):
+        tuned = study.run(["tables"], ["ENTM tuned widely"])["tables"]["ENTM tuned widely"]
+        assert tuned["contrastive"]["folds"] == chosen and tuned["accuracy"]["mean"] == 0
 
 
 def test_a_language_model_adds_its_rows(cli, notes, tiny_encoder):
@@ -74,7 +90,7 @@ def test_a_language_model_adds_its_rows(cli, notes, tiny_encoder):
         "transformer",
         *BRIEF,
     ]
-    assert "--encoder" in cli(*arguments, status=2).err
+    assert "encoder option" in cli(*arguments, status=2).err
     rows = json.loads(cli(*arguments, "--encoder", tiny_encoder, "--json").out)["tables"]
     assert "npmi" in rows["NTM+KL"] and "npmi" not in rows["transformer"]
 

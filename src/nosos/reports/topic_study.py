@@ -1,33 +1,55 @@
 """The page of `nosos study topics`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from nosos.reports.figures import drawing
-from nosos.reports.page import render, write_page
+from nosos.reports.figures import PANEL, drawing
+from nosos.reports.page import About, render, write_page
+from nosos.runtime.wording import counted
 
 DIAGNOSIS, COHERENCE = "Diagnosis (Table 2)", "Topic coherence (Table 3)"
 GRID, PERPLEXITY = "Loss weights (Fig. 3)", "Perplexity (Fig. 4)"
 _MEASURES = {
     DIAGNOSIS: {"accuracy": "accuracy", "macro_f1": "macro-F1", "seconds": "CPU seconds"},
-    COHERENCE: {"npmi": "NPMI", "unseen_npmi": "NPMI on test notes", "diversity": "diversity"},
+    COHERENCE: {"unseen_npmi": "NPMI", "npmi": "NPMI on training notes", "diversity": "diversity"},
 }
 _DECIMALS = {"seconds": 1, "perplexity": 0}
 
 
-def write_topic_study(path: Path, results: dict[str, Any]) -> None:
-    figures = {
-        GRID: results["grid"] and _grid_figure(results["grid"]),
-        PERPLEXITY: results["perplexity"] and _perplexity_figure(results["perplexity"]),
-    }
-    titles = DIAGNOSIS, COHERENCE, GRID, PERPLEXITY
-    write_page(
-        path,
-        render("topic_study.html", results=results, titles=titles, tables=tables(results), figures=figures),
+def write_topic_study(path: Path, results: dict[str, Any], data: str) -> None:
+    figures = {}
+    if results["grid"]:
+        reach = max(0.01, *(abs(cell["gain"]) for cell in results["grid"]))
+        slices = sorted({cell["distillation"] for cell in results["grid"]})
+        figures[GRID] = [_grid_panel(results["grid"], weight, reach) for weight in slices]
+    if results["perplexity"]:
+        figures[PERPLEXITY] = [
+            _curve_panel(results["perplexity"], name) for name in ("perplexity", "accuracy")
+        ]
+    about = About(
+        f"{counted(len(results['tables']), 'method')}, each learned anew for this study",
+        data,
+        results["warnings"],
     )
+    page = render(
+        "topic_study.html",
+        about,
+        results=results,
+        titles=(DIAGNOSIS, COHERENCE, GRID, PERPLEXITY),
+        tables=tables(results),
+        figures=figures,
+        ranked=partial(_ranked, results["tables"]),
+    )
+    write_page(path, page)
+
+
+def _ranked(rows: dict[str, Any], measure: str) -> list[tuple[str, float]]:
+    means = {name: scores[measure]["mean"] for name, scores in rows.items() if measure in scores}
+    return sorted(means.items(), key=lambda pair: -pair[1])
 
 
 def tables(results: dict[str, Any]) -> dict[str, list[list[str]]]:
@@ -44,7 +66,7 @@ def tables(results: dict[str, Any]) -> dict[str, list[list[str]]]:
     found[PERPLEXITY] = [["topics", "perplexity", "accuracy", "NPMI"]]
     for point in results["perplexity"].get("points", ()):
         found[PERPLEXITY].append(
-            [str(point["topics"]), *(_shown(point, m) for m in ("perplexity", "accuracy", "npmi"))]
+            [str(point["topics"]), *(_shown(point, m) for m in ("perplexity", "accuracy", "unseen_npmi"))]
         )
     return {title: rows for title, rows in found.items() if len(rows) > 1}
 
@@ -57,29 +79,25 @@ def _shown(scores: dict[str, Any], measure: str) -> str:
 
 
 @drawing
-def _grid_figure(cells: list[dict[str, float]]) -> Figure:
-    """The paper's cube, in slices."""
-    weights, slices = (sorted({cell[loss] for cell in cells}) for loss in ("contrastive", "distillation"))
-    gains = 100 * np.reshape([cell["gain"] for cell in cells], (len(weights), len(slices), len(weights)))
-    figure, reach = Figure((2.3 * len(slices) + 0.8, 2.9)), max(np.abs(gains).max(), 1)
-    panels = figure.subplots(1, len(slices), sharey=True, squeeze=False)[0]
-    for axes, weight, values in zip(panels, slices, gains.transpose(1, 0, 2), strict=True):
-        axes.pcolormesh(
-            *[list(map(str, weights))] * 2, values, cmap="RdBu_r", vmin=-2 * reach, vmax=2 * reach
-        )
-        for (row, column), value in np.ndenumerate(values):
-            axes.text(column, row, f"{value:+.1f}", ha="center", va="center")
-        axes.set(title=f"distillation γ = {weight}", xlabel="diversity δ")
-    panels[0].set_ylabel("contrastive β")
+def _grid_panel(cells: list[dict[str, float]], distillation: float, reach: float) -> Figure:
+    """One slice of the paper's cube. `reach` is the largest gain or loss in any slice."""
+    weights = list(map(str, sorted({cell["contrastive"] for cell in cells})))
+    gains = [100 * cell["gain"] for cell in cells if cell["distillation"] == distillation]
+    values, figure = np.reshape(gains, (len(weights), -1)), Figure(PANEL)
+    axes = figure.subplots()
+    axes.pcolormesh(weights, weights, values, cmap="RdBu_r", vmin=-200 * reach, vmax=200 * reach)
+    for (row, column), value in np.ndenumerate(values):
+        axes.text(column, row, f"{value:+.1f}", ha="center", va="center")
+    axes.set(title=f"distillation γ = {distillation}", xlabel="diversity δ", ylabel="contrastive β")
     return figure
 
 
 @drawing
-def _perplexity_figure(curve: dict[str, Any]) -> Figure:
-    figure, counts = Figure((8, 3)), [point["topics"] for point in curve["points"]]
-    for axes, measure in zip(figure.subplots(1, 2), ("perplexity", "accuracy"), strict=True):
-        means, spreads = ([point[measure][part] for point in curve["points"]] for part in ("mean", "sd"))
-        axes.errorbar(counts, means, spreads, marker="o", capsize=3)
-        axes.axvline(curve["chosen"], color="#8a96a3", linestyle=":")
-        axes.set(xlabel="topics", ylabel=measure, xticks=counts)
+def _curve_panel(curve: dict[str, Any], measure: str) -> Figure:
+    figure, counts = Figure(PANEL), [point["topics"] for point in curve["points"]]
+    means, spreads = ([point[measure][part] for point in curve["points"]] for part in ("mean", "sd"))
+    axes = figure.subplots()
+    axes.errorbar(counts, means, spreads, marker="o", capsize=3)
+    axes.axvline(curve["chosen"], color="#8a96a3", linestyle=":")
+    axes.set(xlabel="topics", ylabel=measure, xticks=counts)
     return figure

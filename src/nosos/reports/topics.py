@@ -1,71 +1,81 @@
 """The page of a topic model's knowledge (the ENTM paper's Fig. 2), for a clinician to read."""
 
-import heapq
 import math
-from collections.abc import Iterable
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
+from nosos.methods.topics.knowledge import Finding, Knowledge, Subtype, Topic
+from nosos.reports.page import About, render, write_page
+from nosos.reports.topic_examples import Example
+from nosos.runtime.wording import listed, percent
 
-from nosos.methods.topics.knowledge import HasTopics, Knowledge
-from nosos.model import Model
-from nosos.notes import Records
-from nosos.reports.page import render, write_page
-
-EXAMPLES, EXCERPT_CHARACTERS = 2, 600
-MOST_IN_MAP = 60
+_WIDEST_ODDS = 1000
 
 
-class Example(NamedTuple):
-    share: float
-    id: str
-    excerpt: str
-
-
-def best_examples(model: Model, batches: Iterable[Records]) -> dict[int, list[Example]]:
-    """For each topic, the notes that hold most of it."""
-    assert isinstance(model.learner, HasTopics)
-    best: dict[int, list[Example]] = {}
-    for notes in batches:
-        ids = notes.ids or [""] * len(notes)
-        texts, _ = model.sections.apply(notes.texts)
-        readable = model.learner.predict(Records(texts)).familiarity > 0
-        for topic, shares in enumerate(model.learner.mixtures(texts).T):
-            rows = [row for row in np.argsort(-shares, kind="stable") if readable[row]][:EXAMPLES]
-            found = [Example(shares[row], ids[row], _excerpt(texts[row])) for row in rows]
-            best[topic] = heapq.nlargest(EXAMPLES, best.get(topic, []) + found)
-    return best
+class Disease(NamedTuple):
+    label: str
+    notes: int
+    subtypes: list[Subtype]
+    findings: list[Finding]
 
 
 def write_topics(
-    path: Path, knowledge: Knowledge, info: dict[str, Any], examples: dict[int, list[Example]]
+    path: Path, knowledge: Knowledge, info: dict[str, Any], examples: dict[int, list[Example]], about: About
 ) -> None:
-    diseases = sorted(info["diseases"], key=lambda disease: -disease["notes"])
-    mapped = sorted(knowledge.topics, key=lambda topic: -topic.share)[:MOST_IN_MAP]
+    diseases = {one["label"]: Disease(one["label"], one["notes"], [], []) for one in info["diseases"]}
+    for subtype in sorted(knowledge.subtypes, key=lambda subtype: -subtype.share):
+        diseases[subtype.label].subtypes.append(subtype)
+    for finding in sorted(knowledge.findings, key=lambda finding: -finding.low):
+        diseases[finding.label].findings.append(finding)
     page = render(
         "topics.html",
+        about,
         knowledge=knowledge,
-        findings=sorted(knowledge.findings, key=lambda finding: -finding.low),
-        linked={finding.topic for finding in knowledge.findings},
-        confirmed={(finding.topic, finding.label) for finding in knowledge.findings},
-        info=info,
-        diseases=diseases,
-        mapped_diseases=diseases[:MOST_IN_MAP],
-        mapped_topics=sorted(mapped, key=lambda topic: topic.id),
-        heaviest=max(abs(weight) for topic in mapped for weight in topic.weights.values()) or 1,
+        diseases=sorted(diseases.values(), key=lambda disease: -disease.notes),
+        owners={subtype.topic: subtype.label for subtype in knowledge.subtypes},
         examples=examples,
+        leading=leading,
+        largest=_largest,
+        described_fields=_described_fields,
         odds=_odds,
+        place=lambda log_odds: 0.5 + log_odds / (2 * math.log(_WIDEST_ODDS)),
     )
     write_page(path, page)
 
 
+def topic_warnings(knowledge: Knowledge) -> list[str]:
+    if not knowledge.tested_notes:
+        return ["Not tested: no notes were held out, so no link between a topic and a disease is confirmed."]
+    if knowledge.untested:
+        reason = "too few notes to hold any out, or no other disease in their stage"
+        return [f"Not tested, for {reason}: {listed(knowledge.untested)}."]
+    return []
+
+
+def leading(topic: Topic, count: int) -> list[str]:
+    """A topic's name: whole terms and, after the best of them, words that no term shown holds."""
+    names = topic.terms[: count - count // 3]
+    words = [word for word in topic.words if not any(word in name for name in names)]
+    return (names + words + topic.terms[len(names) :])[:count]
+
+
+def _largest(values: Mapping[str, float], count: int, sign: int = 1) -> list[tuple[str, float]]:
+    """The entries furthest from zero on one side, down to a fifth of the furthest."""
+    ranked = sorted(values.items(), key=lambda pair: -sign * pair[1])[:count]
+    return [(name, value) for name, value in ranked if sign * value > max(sign * ranked[0][1] / 5, 0)]
+
+
+def _described_fields(subtype: Subtype) -> Iterator[str]:
+    for name, found in subtype.fields.items():
+        if "quartiles" in found:
+            values = "{1:g} ({0:g} to {2:g})".format(*(float(f"{value:.3g}") for value in found["quartiles"]))
+        else:
+            values = ", ".join(f"{value} {percent(share)}" for value, share in found["shares"].items())
+        yield f"{name.replace('_', ' ')}: {values}"
+
+
 def _odds(log_odds: float) -> str:
-    if abs(log_odds) > math.log(1000):
-        return "over 1,000" if log_odds > 0 else "under 0.001"
+    if abs(log_odds) > math.log(_WIDEST_ODDS):
+        return f"over {_WIDEST_ODDS:,}" if log_odds > 0 else f"under {1 / _WIDEST_ODDS}"
     return f"{float(f'{math.exp(log_odds):.2g}'):,g}"
-
-
-def _excerpt(text: str) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= EXCERPT_CHARACTERS else text[:EXCERPT_CHARACTERS] + "…"

@@ -1,10 +1,9 @@
 """The ENTM paper's experiments: Tables 2 and 3, the loss-weight grid (Fig. 3) and perplexity (Fig. 4)."""
 
 import time
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
-from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -14,86 +13,102 @@ from nosos.analysis import metrics
 from nosos.methods.topics.analysis.quality import diversity
 from nosos.methods.topics.analysis.sizing import best_count, candidates
 from nosos.methods.topics.knowledge import HasTopics, knowledge_of
-from nosos.methods.topics.settings import AUXILIARY_LOSSES
 from nosos.model import Model
 from nosos.runtime.errors import NososError
+from nosos.studies.runner import earlier_results, fingerprint
 from nosos.studies.topic_folds import Fold
-from nosos.studies.variants import Trial, require_known, run_variants, setting_names
+from nosos.studies.topic_rows import ALL_NOTES, NEED_AN_ENCODER, ROWS, TUNED, grid_cells
+from nosos.studies.variants import Trial, Variant, require_known, run_variants, setting_names
 
 PARTS = ("tables", "grid", "perplexity")
-GRID_WEIGHTS = (0.0, 0.05, 0.1, 0.15)
-
-# The paper trains on all of a fold. Only nosos's own rows keep notes back, as `nosos learn` does.
-_ALL = {"held_out": 0}
-_PAPER = {**_ALL, "objective": "paper"}
-_NO_LOSSES = dict.fromkeys(AUXILIARY_LOSSES, 0)
-
-
-def _only(loss: str) -> dict[str, Any]:
-    return {**_PAPER, **{other: 0 for other in AUXILIARY_LOSSES if other != loss}}
-
-
-ROWS: dict[str, tuple[str, dict[str, Any]]] = {
-    "LDA": ("lda", _ALL),
-    "sLDA": ("slda", _ALL),
-    "transformer": ("transformer", {}),
-    "NVDM": ("nvdm", _ALL),
-    "NTM": ("ntm", _ALL),
-    "NTM+CL": ("entm", _only("contrastive")),
-    "NTM+KL": ("entm", _only("distillation")),
-    "NTM+TL": ("entm", _only("diversity")),
-    "ENTM-512": ("entm", {**_PAPER, "max_tokens": 512}),
-    "ENTM": ("entm", _PAPER),
-    "anchored without CL and TL": ("entm", {"objective": "anchored", **_NO_LOSSES}),
-    "anchored without coherence": ("entm", {"objective": "anchored", "distillation": 0, "coherence": 0}),
-    "anchored": ("entm", {"objective": "anchored", "distillation": 0}),
-    "anchored+KL": ("entm", {"objective": "anchored"}),
-}
-_NEED_AN_ENCODER = ("transformer", "NTM+KL", "anchored+KL")
 
 
 @dataclass(frozen=True)
 class Study:
-    """`settings` go to each method that has them, except where a row is defined by its own."""
+    """`settings` go to each method that has them, except where a row is defined by its own.
+
+    With one fold, `validation` splits its training notes again, to tune on.
+    """
 
     folds: Sequence[Fold]
     folder: Path
     settings: Mapping[str, Any] = field(default_factory=dict)
     sections: str = "admission"
+    validation: Callable[[], Fold] | None = None
 
     def run(self, parts: Collection[str] = PARTS, rows: Sequence[str] = ()) -> dict[str, Any]:
-        """What `nosos study topics` writes as JSON."""
+        """What `nosos study topics` writes as JSON. It keeps the parts of earlier runs on these notes."""
         known = {name for method, _ in ROWS.values() for name in setting_names(method)}
         require_known(self.settings, known, "setting")
         require_known(parts, PARTS, "part")
         require_known(rows, ROWS, "row")
-        if not self._taught and (lacking := [row for row in rows if row in _NEED_AN_ENCODER]):
-            raise NososError(f"The row {lacking[0]} needs a language model. Name one with --encoder.")
-        rows = rows or [row for row in ROWS if self._taught or row not in _NEED_AN_ENCODER]
+        if not self._has_encoder and (lacking := [row for row in rows if row in NEED_AN_ENCODER]):
+            raise NososError(
+                f"The row {lacking[0]} needs a language model. Name one with the encoder option."
+            )
+        rows = rows or [row for row in ROWS if self._has_encoder or row not in NEED_AN_ENCODER]
+        notes = fingerprint(self.folds, self.sections)
+        earlier = earlier_results(self.folder / "topics.json", notes)
+        tables, row_settings = self._tables(rows if "tables" in parts else (), earlier)
         return {
+            "fingerprint": notes,
             "notes": sum(len(fold.test.texts) for fold in self.folds),
             "diseases": self._diseases,
             "folds": len(self.folds),
             "settings": {**self.settings, "sections": self.sections},
-            "tables": self._scores({row: ROWS[row] for row in rows}) if "tables" in parts else {},
-            "grid": self._grid() if "grid" in parts else [],
-            "perplexity": self._perplexity() if "perplexity" in parts else {},
+            "tables": tables,
+            "row_settings": row_settings,
+            "grid": self._grid() if "grid" in parts else earlier.get("grid", []),
+            "perplexity": self._perplexity() if "perplexity" in parts else earlier.get("perplexity", {}),
         }
 
     @property
-    def _taught(self) -> bool:
+    def _has_encoder(self) -> bool:
         return bool(self.settings.get("encoder"))
 
     @property
     def _diseases(self) -> int:
         return len({label for notes in self.folds[0] for label in notes.principal})
 
+    def _tables(self, rows: Sequence[str], earlier: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Each row's scores and given settings. An earlier row with other settings gets them in its name."""
+        tables, given = dict(earlier.get("tables", {})), dict(earlier.get("row_settings", {}))
+        scores = self._scores({row: ROWS[row] for row in rows if row not in TUNED})
+        for row in rows:
+            method, own = ROWS[row]
+            settings = {
+                name: self.settings[name]
+                for name in sorted((setting_names(method) - own.keys()) & self.settings.keys())
+            }
+            if given.get(row, settings) != settings:
+                spelled = ", ".join(f"{name}={value}" for name, value in given[row].items())
+                renamed = f"{row} ({spelled or 'defaults'})"
+                tables[renamed], given[renamed] = tables[row], given[row]
+            tables[row], given[row] = self._tuned(row) if row in TUNED else scores[row], settings
+        return tables, given
+
+    def _tuned(self, row: str) -> dict[str, Any]:
+        """In each fold, the loss weights that did best on the other folds, or on the validation notes."""
+        cells = grid_cells(self._has_encoder) + TUNED[row]
+        variants = [_weighted(ROWS[row][1], cell) for cell in cells]
+        if len(self.folds) == 1 and self.validation:
+            tried = self._runs(dict(variants), [self.validation()])
+            chosen = [int(np.argmax([runs[0]["accuracy"] for runs in tried.values()]))]
+            (scores,) = self._runs(dict([variants[chosen[0]]]), self.folds).values()
+        else:
+            runs = list(self._runs(dict(variants), self.folds).values())
+            accuracy = np.array([[run["accuracy"] for run in own] for own in runs])
+            chosen = (accuracy.sum(axis=1, keepdims=True) - accuracy).argmax(axis=0).tolist()
+            scores = [runs[cell][fold] for fold, cell in enumerate(chosen)]
+        return _summed_up([run | cells[cell] for run, cell in zip(scores, chosen, strict=True)])
+
     def _grid(self) -> list[dict[str, float]]:
         """Fig. 3. The first cell has no auxiliary loss, and the others are compared with it."""
-        axes = GRID_WEIGHTS, GRID_WEIGHTS if self._taught else (0.0,), GRID_WEIGHTS
-        cells = [dict(zip(AUXILIARY_LOSSES, weights, strict=True)) for weights in product(*axes)]
-        base = {**_ALL, "objective": self.settings.get("objective", "paper")}
-        scores = self._scores({f"weights {tuple(cell.values())}": ("entm", base | cell) for cell in cells})
+        cells, base = (
+            grid_cells(self._has_encoder),
+            {**ALL_NOTES, "objective": self.settings.get("objective", "paper")},
+        )
+        scores = self._scores(dict(_weighted(base, cell) for cell in cells))
         accuracies = [score["accuracy"]["mean"] for score in scores.values()]
         pairs = zip(cells, accuracies, strict=True)
         return [{**cell, "accuracy": accuracy, "gain": accuracy - accuracies[0]} for cell, accuracy in pairs]
@@ -102,23 +117,31 @@ class Study:
         """Fig. 4, at the numbers of topics that `--topics auto` tries, and one below them."""
         tried = candidates(self._diseases)
         counts = sorted({max(2, self._diseases // 2), *tried})
-        scores = self._scores({f"{count} topics": ("entm", {**_ALL, "topics": count}) for count in counts})
+        scores = self._scores(
+            {f"{count} topics": ("entm", {**ALL_NOTES, "topics": count}) for count in counts}
+        )
         points = dict(zip(counts, scores.values(), strict=True))
         return {
             "points": [{"topics": count, **point} for count, point in points.items()],
             "chosen": best_count({count: points[count]["perplexity"]["mean"] for count in tried}),
         }
 
-    def _scores(self, variants: Mapping[str, tuple[str, dict[str, Any]]]) -> dict[str, Any]:
+    def _scores(self, variants: Mapping[str, Variant]) -> dict[str, Any]:
         """For each variant and measure: its mean, standard deviation and value in each fold."""
-        trials = [Trial(f"fold {number}", fold) for number, fold in enumerate(self.folds, 1)]
-        runs = run_variants(variants, trials, score, self.folder, self.settings, {"sections": self.sections})
-        return {name: _summed_up(folds) for name, folds in runs.items()}
+        return {name: _summed_up(folds) for name, folds in self._runs(variants, self.folds).items()}
+
+    def _runs(self, variants: Mapping[str, Variant], folds: Sequence[Fold]) -> dict[str, list[Any]]:
+        trials = [Trial(f"fold {number}", fold) for number, fold in enumerate(folds, 1)]
+        return run_variants(variants, trials, score, self.folder, self.settings, {"sections": self.sections})
 
 
-def score(untaught: Model, fold: Fold) -> dict[str, float]:
+def _weighted(settings: dict[str, Any], weights: dict[str, float]) -> tuple[str, Variant]:
+    return f"weights {tuple(weights.values())}", ("entm", settings | weights)
+
+
+def score(untrained: Model, fold: Fold) -> dict[str, float]:
     """Teach a copy of the model, vocabulary and all, from the fold's training notes, and test it."""
-    model, started = copy(untaught), time.process_time()
+    model, started = copy(untrained), time.process_time()
     model.learn(fold.train.texts, fold.train.principal)
     scores = {"seconds": time.process_time() - started}
     guesses = np.array(model.diseases)[model.probabilities(fold.test.texts).argmax(axis=1)]

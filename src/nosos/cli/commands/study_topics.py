@@ -36,19 +36,22 @@ def study_topics(
     reading: options.Reading,
 ) -> None:
     """Compare ENTM with its baselines and ablations: accuracy, coherence, loss weights and perplexity."""
+    from nosos.reports.page import described_data
     from nosos.reports.topic_study import tables, write_topic_study
     from nosos.studies.runner import write_json
     from nosos.studies.topic_folds import Fold, cross_validation
     from nosos.studies.topics import PARTS, Study
 
-    train, tested, _ = read_study(file, test, output / "topics", {}, reading)
+    train, tested, warnings = read_study(file, test, output / "topics", {}, reading)
     split = [Fold(train.notes, tested.notes)] if tested else cross_validation(train, folds, seed)
     settings = options.assigned(assignments, topics=topics, encoder=encoder, seed=seed or None)
-    results = Study(split, output, settings, sections or "admission").run(
-        part or (["tables"] if row else PARTS), row or ()
+    study = Study(
+        split, output, settings, sections or "admission", lambda: cross_validation(train, folds, seed)[0]
     )
+    results = study.run(part or (["tables"] if row else PARTS), row or ()) | {"warnings": warnings}
+    data = described_data(filter(None, [file, test]), sum(map(len, split[0])))
     write_json(output / "topics.json", results)
-    write_topic_study(output / "topics.html", results)
+    write_topic_study(output / "topics.html", results, data)
     if json:
         print_json(results)
     else:
