@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 import nosos
 from nosos import NososError
 from nosos.model import snapshot_of
+from nosos.model.training.reconciling import reconcile
 from nosos.notes import Records
 
 PICK_LIST = [
@@ -112,17 +113,28 @@ def test_they_do_on_a_cluster_too(english, table, cluster):
     assert_same(replay(rng, steps, withdrawn, learn), taught(true))
 
 
+def new_in_each(*exports):
+    """How many rows of each export `learn` takes as new. Leaving the sums out makes this quick."""
+    snapshot = snapshot_of(nosos.Model())
+    held, counts = snapshot.history.records, []
+    for source, rows in enumerate(exports, 1):
+        outcome, held = reconcile(*snapshot.datasets(records(rows)), held, snapshot.history.withdrawn, source)
+        assert not outcome.corrected.any()
+        counts.append(outcome.new.sum())
+    return counts
+
+
 @pytest.mark.parametrize("kind", ["patients", "ids", "ids that restart", "dates", "nothing"])
-def test_a_month_of_pick_list_complaints_is_learned_whole_and_once(kind):
-    rng, model, days = random.Random(0), nosos.Model(), []
+@pytest.mark.parametrize("seed", range(3))
+def test_a_month_of_pick_list_complaints_is_learned_whole_and_once(kind, seed):
+    rng, days = random.Random(seed), []
     for day in range(30):
         first = 0 if kind == "ids that restart" else 50 * day
         rows = picked(rng, 50, first, ids=kind not in ("dates", "nothing"), patients=kind == "patients")
         days.append([row._replace(date=f"2024-03-{day + 1:02}" * (kind == "dates")) for row in rows])
-        assert model.learn(records(days[-1])).notes == 50
-    assert model.learn(records(rng.sample(days[7], 50))).skipped == 50
-    assert model.learn(records([row for rows in days for row in rows])).notes == 0
-    assert nosos.Model().learn(records([row for rows in days for row in rows])).notes == 1500
+    month = [row for rows in days for row in rows]
+    assert new_in_each(*days, rng.sample(days[7], 50), month) == [50] * 30 + [0, 0]
+    assert nosos.Model().learn(records(month)).notes == 1500
 
 
 @pytest.mark.parametrize("make", [picked, written, lambda *given: picked(*given, ids=False, patients=False)])
