@@ -3,7 +3,10 @@ import pytest
 from sklearn.metrics import normalized_mutual_info_score
 
 import nosos
+from nosos.entities.reader import Reader
+from nosos.methods.topics.corpus import details
 from nosos.methods.topics.corpus.fillers import are_fillers
+from nosos.methods.topics.corpus.words import WordReader
 from nosos.notes import Records
 
 KINDS = {"a": "asthma", "b": "asthma", "c": "asthma", "d": "gout", "e": "zoster", "f": "zoster"}
@@ -94,3 +97,22 @@ def test_topics_show_whole_terms_and_no_fillers():
 def test_a_quantity_is_a_filler_and_a_term_that_starts_like_one_is_not():
     words = ["十余天", "no 半年", "三个多月", "月经", "十二指肠", "多饮", "痒"]
     assert are_fillers(words, np.array([0] * 6 + [1])).tolist() == [True] * 3 + [False] * 4
+
+
+@pytest.mark.parametrize("topics", [None, 4])
+def test_a_disease_whose_only_patient_is_held_out_is_still_learned(topics):
+    notes = cohort("ad", size=40)[0]
+    for patient in range(8):  # a quarter of them are held out
+        patients = list(map(str, [*range(20), patient, *range(20, 40)]))
+        texts = [*notes.texts[:20], "hot toe", *notes.texts[20:]]
+        labels = [*notes.labels[:20], "rare", *notes.labels[20:]]
+        labels[-1] = "last"  # so that the rare disease is not the last one met
+        assert "rare" in taught(Records.of(texts, labels, patients=patients), topics=topics).diseases
+
+
+def test_terms_are_sought_only_in_a_diseases_first_notes(monkeypatch):
+    monkeypatch.setattr(details, "_CHARACTERS_A_DISEASE", 20)
+    found = details.Details(WordReader(Reader(), None))
+    list(found.collecting([Records.of([text] * 2, ["gout"] * 2) for text in ("severe knee pain", "fever")]))
+    rows, terms, _ = found.terms()
+    assert rows.tolist() == [0, 1] and terms == ["knee pain", "severe knee pain"]

@@ -68,6 +68,10 @@ class Knowledge:
 
 @runtime_checkable
 class HasTopics(Protocol):
+    @property
+    def describes_fields(self) -> bool:
+        """Whether it wants the records' fields, to describe subtypes with. It never diagnoses by them."""
+
     def knowledge(self, labels: Sequence[str]) -> Knowledge:
         """`labels` are the names to show for the method's diseases, in its order."""
 

@@ -69,6 +69,10 @@ class TopicLearner(ABC):
     def diseases(self) -> list[str]:
         return list(self._state.facts.get("diseases", ()))
 
+    @property
+    def describes_fields(self) -> bool:
+        return False
+
     @cached_property
     def _learned(self) -> Learned:
         if not self.diseases:

@@ -26,6 +26,10 @@ class Entm(TopicLearner):
     Settings = EntmSettings
     topics_type = NeuralTopics
 
+    @property
+    def describes_fields(self) -> bool:
+        return bool(self.settings.objective == "anchored")
+
     def learn(self, stage: Iterable[Records]) -> Self:
         if not self.diseases or self.settings.objective == "paper":
             return super().learn(stage)
@@ -130,7 +134,8 @@ def _train_paper_objective(corpus: Corpus, settings: EntmSettings, count: int) -
 
 
 def _commonest(corpus: Corpus) -> list[int]:
-    return list(np.argsort(-np.bincount(corpus.diseases), kind="stable"))
+    notes = np.bincount(corpus.diseases)
+    return list(np.argsort(-notes, kind="stable")[: np.count_nonzero(notes)])
 
 
 def _grown(before: ReplayCounts, after: ReplayCounts) -> list[int]:

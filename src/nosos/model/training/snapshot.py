@@ -90,7 +90,7 @@ class Snapshot:
                 source,
                 self.labels,
                 several=whole and (self.reading | source.choices).get("diagnoses") != "principal",
-                fields=whole or isinstance(self.learner, HasTopics),
+                fields=whole or (isinstance(self.learner, HasTopics) and self.learner.describes_fields),
                 labelled=labelled,
             )
             for source in sources

@@ -85,7 +85,7 @@ class Subtypes:
     def _clustering(self, disease: int, most: int) -> Clustering:
         """On TF-IDF, where a word counts by the root of the share of its notes that have this disease."""
         rows, own = self._corpus.real_rows(disease), self._frequency[[disease]].toarray()[0]
-        prior = len(rows) / len(self._corpus)
+        prior = max(len(rows), 1) / len(self._corpus)
         share = (own + _PRIOR_NOTES * prior) / (self._total + _PRIOR_NOTES)
         specificity = 1 - np.log(share) / np.log(prior) if prior < 1 else np.ones_like(share)
         weights = self._weights * np.sqrt(share)
