@@ -73,7 +73,7 @@ def stages(options):
     print(
         "Unsure of learned diseases' notes: at once, by disease, by notes, merged, half forgotten, exported"
     )
-    for name in options.sets or ("haodf40", "mentaldx", "tcga", "ohsumed", "codiesp", "ohsumed_ml"):
+    for name in options.sets or ("haodf40", "mentaldx", "tcga", "ohsumed"):
         train, test = split(options, name)
         parts = [train[first::4] for first in range(4)]
         whole, halved = taught(train), taught(train)
@@ -108,7 +108,7 @@ def groups(options):
 
 
 def labels(options):
-    print("Refused, of 5 stages of 200 notes: true and shuffled as a first stage, then as a later one")
+    print("Refused, of 5 stages of 200 notes: true and shifted as a first stage, then as a later one")
     for name in options.sets or ("haodf40", "neiss", "rumedtop3", "ohsumed", "ohsumed_ml"):
         train, refused = split(options, name)[0], np.zeros(4)
         train = train.take(np.random.default_rng(0).permutation(len(train)).tolist())
