@@ -18,18 +18,18 @@ from nosos.cli.output import print_table
 
 ENGLISH, MULTILINGUAL = "all-MiniLM-L6-v2", "paraphrase-multilingual-MiniLM-L12-v2"
 METRICS = {"accuracy": accuracy, "macro_f1": macro_f1}
-# Each peer, the values of its settings, where the search starts, and the fewest notes that score a trial.
+# Each peer, the values of its settings, where searches start, and the fewest notes that score a trial.
 PEERS = {
     "SVM": (
         Svm,
         {"balanced": [False, True], "c": [0.03, 0.1, 0.25, 0.5, 1, 2, 5, 15]},
-        {"balanced": False, "c": 0.5},
+        [{"balanced": False, "c": 0.5}],
         1_500,
     ),
     "fastText": (
         partial(FastText, dim=50, bucket=500_000),
         {"epoch": [5, 15, 50, 150, 500]},
-        {"epoch": 50},
+        [{"epoch": 5}, {"epoch": 50}],
         400,
     ),
 }
@@ -47,12 +47,16 @@ def scores_of(make, splits, settings):
 
 def tuned(folders, name, peer, metric):
     """The settings that are best for this metric on training notes, and their score on the test notes."""
-    make, ladders, start, held_out = PEERS[peer]
+    make, ladders, starts, held_out = PEERS[peer]
     train, test = (
         as_nosos_reads(nosos.read_notes(folders.data / name / f"{part}.csv")) for part in ("train", "test")
     )
     trials, trial = Trials(folders.results, name, peer), partial(scores_of, make, folds(train, held_out))
-    best = climb(ladders, start, lambda settings: trials.result("trial", settings, trial)[metric])
+
+    def score(settings):
+        return trials.result("trial", settings, trial)[metric]
+
+    best = max((climb(ladders, start, score) for start in starts), key=score)
     scores = trials.result(f"test {digest(train, test)}", best, partial(scores_of, make, [(train, test)]))
     return best, scores[metric]
 

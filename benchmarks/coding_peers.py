@@ -56,7 +56,7 @@ class Omikuji:
         with tempfile.NamedTemporaryFile("w") as file:
             print(*features.shape, max(map(max, diagnoses)) + 1, file=file)
             for labels, row in zip(diagnoses, _rows(features), strict=True):
-                print(",".join(map(str, labels)), " ".join(f"{at}:{x:.5f}" for at, x in row), file=file)
+                print(",".join(map(str, labels)), *(f"{at}:{x:.5f}" for at, x in row), file=file)
             file.flush()
             self.model = self.omikuji.Model.train_on_data(file.name, self.settings)
         self.model.densify_weights(0.05)  # as its manual advises, for faster answers
