@@ -28,9 +28,9 @@ from nosos.notes.labels import disease_key
 from nosos.sample import sample_path
 
 HIDDEN = (48, 24)
-STEPS = 12_000
+STEPS = 16_000
 READER = Reader()
-RANK = 27
+cached_codes = cache(open_codes)
 
 
 @dataclass(frozen=True)
@@ -94,6 +94,7 @@ class Examples(NamedTuple):
     right: np.ndarray  # note by candidate
     real: np.ndarray  # whether there is a candidate in that place
     diagnoses: np.ndarray  # how many each note has
+    ranks: np.ndarray  # the signal of that name
 
 
 @cache
@@ -112,11 +113,8 @@ def table_of(data, task):
         return CodeTable.of(Entry(f"#{number:05}", name) for number, name in enumerate(names))
     if task.codes in ("", "hidden"):
         return None
-    table = cache_codes(data / task.set / "codes.csv" if task.codes == "table" else task.codes)
+    table = cached_codes(data / task.set / "codes.csv" if task.codes == "table" else task.codes)
     return table.with_level(task.level or None)
-
-
-cache_codes = cache(open_codes)
 
 
 def records_of(data, task, table):
@@ -161,7 +159,8 @@ def examples_of(data, task):
         found = solution.ranker.candidates(notes, rows, solution.weights.scores(notes.vectors, rows)[0])
         truths = zip(found.columns, batch.diagnoses, strict=True)
         right = np.array([np.isin(own, list(map(column, diagnoses))) for own, diagnoses in truths])
-        parts.append((found.signals, right, found.columns >= 0, list(map(len, batch.diagnoses))))
+        ranks = found.signals[:, found.names.index("rank")]
+        parts.append((found.signals, right, found.columns >= 0, list(map(len, batch.diagnoses)), ranks))
     return Examples(*map(np.concatenate, zip(*parts, strict=True)))
 
 
@@ -169,10 +168,9 @@ def trained(examples, hidden=HIDDEN, steps=STEPS):
     """The layers of a network fitted to these tasks' examples, with the signals' scaling folded in."""
     rng, parts = np.random.default_rng(0), []
     torch.manual_seed(0)
-    for task, (signals, right, real, _) in examples.items():
+    for task, (signals, right, real, _, ranks) in examples.items():
         # Most candidates are plainly wrong, so a sample of those does.
-        ranks = np.expm1(signals[:, RANK])
-        chance = np.where(right, 1, np.clip(8 / (1 + ranks), 0.1, 1)) * real
+        chance = np.where(right, 1, np.clip(8 / np.exp(ranks), 0.1, 1)) * real
         drawn = rng.random(chance.shape) < chance
         parts.append(
             (signals.transpose(0, 2, 1)[drawn], right[drawn], task.weight / chance[drawn] / right.sum())

@@ -8,6 +8,7 @@ from nosos.entities.reader import Reader
 from nosos.methods.closed_form import ridge
 from nosos.methods.closed_form.constants import Constants
 from nosos.methods.closed_form.learner import ClosedForm, ClosedFormSettings, read_features
+from nosos.methods.closed_form.probabilities import MOST_LIFTED, rarity
 from nosos.methods.closed_form.sketch import BUCKETS, bucket_of, sign_of, square_of
 from nosos.methods.closed_form.solve import solve
 from nosos.methods.closed_form.sparse_sums import SparseSums
@@ -233,3 +234,37 @@ def test_the_encoder_channel_counts_and_stays_exact(english, tiny_encoder, tmp_p
         nosos.load(tmp_path / "model.nosos").probabilities(texts), whole.probabilities(texts)
     )
     assert not np.allclose(whole.probabilities(texts), taught(notes).probabilities(texts), atol=0.01)
+
+
+def test_with_several_diagnoses_it_is_the_ridge_regression_of_the_residual_scatter():
+    rng = np.random.default_rng(0)
+    inputs, wanted = rng.random((60, 5)), rng.random((60, 3)) < 0.5
+    inputs, wanted = inputs[wanted.any(axis=1)], wanted[wanted.any(axis=1)]
+    diagnoses = [tuple(np.array([*"abc"])[row]) for row in wanted]
+    sums = ClosedForm(ClosedFormSettings(), READER).learn([Records(["x"] * len(wanted), diagnoses)])._sums
+    targets, means = ridge.Targets(sums, np.arange(3), 0), inputs.T @ wanted / wanted.sum(axis=0)
+    scatter, explained = inputs.T @ inputs + np.eye(5), targets.explained(means)
+    solved = np.linalg.solve(scatter - explained @ explained.T, means)
+    expected = np.linalg.solve(scatter, inputs.T @ wanted)
+    np.testing.assert_allclose(solved @ targets.mixing(means.T @ solved), expected, atol=1e-9)
+    rows, columns = np.indices(means.shape).reshape(2, -1)
+    table = Table(targets.notes, *[np.arange(5)] * 3, rows, columns, None, (inputs.T @ wanted).ravel())
+    np.testing.assert_allclose(targets.explained_squares(table), (explained**2).sum(axis=1))
+
+
+def test_a_large_model_leaves_out_its_rarest_features(english):
+    sums = sums_of(zip(english.texts, english.labels, strict=True))
+    whole = Table.joined(list(blocks_of(sums)))
+    small, tiny = (
+        solve(sums, Constants(small_cells=10, most_cells=most), None, READER) for most in (10**6, 900)
+    )
+    assert np.array_equal(small.weights.features, whole.features[whole.frequency > 1])
+    kept = np.isin(whole.features, tiny.weights.features)
+    assert 300 < kept.sum() + kept[whole.rows].sum() <= 900
+    assert whole.frequency[kept].min() > whole.frequency[~kept].max()
+
+
+def test_only_a_few_rare_diseases_beside_common_ones_are_lifted():
+    assert rarity(np.array([200.0, 300, 5])).round(1).tolist() == [0, 0, 0.8]
+    assert not rarity(np.full(9, 5.0)).any()
+    assert rarity(np.array([5000.0, *[3] * 100])).sum() == pytest.approx(MOST_LIFTED)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from nosos.methods.closed_form.batch_sums import ALL_NOTES
 from nosos.methods.closed_form.sparse_sums import SparseSums
-from nosos.methods.closed_form.sums import ALL_NOTES
 from nosos.methods.protocol import Counts
 from nosos.runtime.arrays import Array
 

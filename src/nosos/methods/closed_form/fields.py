@@ -10,9 +10,10 @@ import msgspec
 import numpy as np
 
 from nosos.methods.closed_form import schema
+from nosos.methods.closed_form.batch_sums import places
 from nosos.methods.closed_form.field_values import Scale, key_of, scales_of
 from nosos.methods.closed_form.packing import Tensors
-from nosos.methods.closed_form.sums import Sums, places
+from nosos.methods.closed_form.sums import Sums
 from nosos.runtime.arrays import Array
 
 Fields: TypeAlias = Mapping[str, Sequence[str]]
@@ -73,7 +74,7 @@ class FieldWeights(Tensors):
         found: dict[str, Array] = {}
         for field, rows, memberships in self._given(fields):
             expected = probabilities[:, None] @ self.shares[rows].T.astype(float)
-            surprise = memberships[:, None] - expected * memberships.any(axis=1)[:, None, None]
+            surprise = memberships[:, None] - expected * (memberships.sum(axis=1) > 0)[:, None, None]
             found[field] = found.get(field, 0) + (surprise @ self.gains[rows].astype(float))[:, 0]
         return found
 

@@ -6,10 +6,11 @@ from functools import cache, partial
 import numpy as np
 
 from nosos.methods.closed_form import schema
+from nosos.methods.closed_form.batch_sums import ALL_NOTES
 from nosos.methods.closed_form.constants import Constants
 from nosos.methods.closed_form.expected_fit import low_fit, rough_low_fit
 from nosos.methods.closed_form.sparse_sums import Cells, SparseSums
-from nosos.methods.closed_form.sums import ALL_NOTES, Sums
+from nosos.methods.closed_form.sums import Sums
 from nosos.methods.closed_form.table import Table
 from nosos.methods.closed_form.weights import Weights
 from nosos.runtime.arrays import Array, Lazy, State

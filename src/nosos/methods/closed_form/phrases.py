@@ -15,7 +15,8 @@ from nosos.text.features import GRID, Vectors
 
 LEAST_STRENGTH = 0.01
 MOST_ENTRIES = 4_000_000
-# What `Phrases.signals` gives for a note and a disease.
+# What `Phrases.signals` gives for a note and a disease: the highest `strength` of any feature; the sum of
+# their squares; the highest once it is cut where another disease has more; and the cosine to the centroid.
 STRONGEST, SUPPORT, EXCLUSIVE, COSINE = range(4)
 
 

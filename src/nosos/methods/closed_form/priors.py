@@ -11,7 +11,17 @@ from nosos.runtime.arrays import Array
 
 _DEEPEST = 7
 _KINDS = 2 * (_DEEPEST + 1)
-SIGNALS = ("notes", "share", "in_ridge", "own_score", "unlearned", "usage", "novel", "cardinality", "length")
+PRIOR_SIGNALS = (
+    "notes",
+    "share",
+    "in_ridge",
+    "own_score",
+    "unlearned",
+    "usage",
+    "novel",
+    "cardinality",
+    "length",
+)
 
 
 @dataclass(frozen=True)
@@ -44,8 +54,8 @@ class Priors(Tensors):
         depths, tops = _ancestry(parents)
         kinds = 2 * np.minimum(depths, _DEEPEST) + np.isin(np.arange(len(parents)), parents)
         expected = np.bincount(kinds, minlength=_KINDS) * listed.sum() / max(len(kinds), 1)
-        learned = {name: np.zeros(len(notes)) for name in SIGNALS}
-        unlearned = {name: np.zeros(_KINDS) for name in SIGNALS}
+        learned = {name: np.zeros(len(notes)) for name in PRIOR_SIGNALS}
+        unlearned = {name: np.zeros(_KINDS) for name in PRIOR_SIGNALS}
         learned["notes"], learned["share"] = np.log1p(notes), np.log(notes / note_count)
         learned["in_ridge"][ridge], learned["own_score"][ridge] = 1, own_scores
         unlearned["unlearned"][:] = 1

@@ -14,7 +14,7 @@ import numpy as np
 
 from nosos.methods.closed_form import phrases, titles
 from nosos.methods.closed_form.phrases import Phrases
-from nosos.methods.closed_form.priors import Priors
+from nosos.methods.closed_form.priors import PRIOR_SIGNALS, Priors
 from nosos.methods.closed_form.reading import Features
 from nosos.methods.closed_form.titles import Titles
 from nosos.runtime.arrays import Array
@@ -30,6 +30,7 @@ class Candidates(NamedTuple):
     rough: Array  # note by learned disease
     columns: Array  # note by candidate: the learned ones, then the unlearned codes or -1
     signals: Array  # note by signal by candidate
+    names: list[str]  # of the signals
 
 
 @dataclass(frozen=True)
@@ -45,45 +46,61 @@ class Ranker:
         title, codes = self.titles.signals(notes, count)
         ridge = np.zeros((len(scores), count), np.float32)
         ridge[:, priors.ridge] = scores
-        rough = (
-            ridge
-            + PHRASE_WEIGHT * phrase[..., phrases.EXCLUSIVE]
-            + COSINE_WEIGHT * phrase[..., phrases.COSINE]
-        )
+        rough = ridge + PHRASE_WEIGHT * phrase[..., phrases.EXCLUSIVE]
+        rough += COSINE_WEIGHT * phrase[..., phrases.COSINE]
         rough += TITLE_WEIGHT * title[:, :count, titles.QUALITY]
         best = np.argpartition(-rough, min(CANDIDATES, count) - 1, axis=1)[:, :CANDIDATES]
-        columns, note = np.concatenate([best, codes], axis=1), np.arange(len(best))[:, None]
+        columns, cells = np.concatenate([best, codes], axis=1), best + count * np.arange(len(best))[:, None]
 
-        def of_learned(values: Array) -> Array:
-            return np.pad(values[note, best], [(0, 0), (0, codes.shape[1]), (0, 0)][: values.ndim])
+        def chosen(values: Array) -> Array:
+            """From note by disease to note by candidate, with 0 for an unlearned code."""
+            found = values.reshape(len(best) * count, -1).take(cells, axis=0)
+            return np.moveaxis(np.pad(found, [(0, 0), (0, codes.shape[1]), (0, 0)]), 2, 0)
 
-        ridge, (strongest, support, exclusive, cosine) = (
-            of_learned(ridge),
-            np.moveaxis(of_learned(phrase), 2, 0),
+        own_titles = np.concatenate([title[np.arange(len(best))[:, None], best], title[:, count:]], axis=1)
+        (own,), (ridge,), title = chosen(rough), chosen(ridge), np.moveaxis(own_titles, 2, 0)
+        own[:, best.shape[1] :] = TITLE_WEIGHT * title[titles.QUALITY, :, best.shape[1] :]
+        known = np.concatenate([priors.learned[:, best], priors.unlearned[:, priors.kinds[codes]]], axis=2)
+        signals = _signals(own, ridge, chosen(phrase), title, known, np.diff(notes.vectors.bounds))
+        exclusive = signals["exclusive phrase"]
+        for name, families in zip(("parent", "category"), priors.families[:, columns], strict=True):
+            families[columns < 0] = -1
+            for signal, values in {"rough": own, "ridge": ridge, "phrase": exclusive}.items():
+                signals[f"{name}'s best {signal}"] = _best_of_kin(values, families, len(priors.family_notes))
+            signals[f"{name}'s notes"] = np.log1p(priors.family_notes[families])
+        return Candidates(
+            rough, columns, np.stack(np.broadcast_arrays(*signals.values()), axis=1), list(signals)
         )
-        title = np.moveaxis(np.concatenate([title[note, best], title[:, count:]], axis=1), 2, 0)
-        own = np.concatenate(
-            [rough[note, best], TITLE_WEIGHT * title[titles.QUALITY, :, best.shape[1] :]], axis=1
-        )
-        leading = (own, ridge, np.sqrt(cosine), title[titles.QUALITY])
-        signals = [
-            *(ridge, np.log(np.maximum(ridge, 0) + 0.02)),
-            *(np.sqrt(strongest), np.log(support + 1e-3), exclusive, np.sqrt(cosine)),
-            *title[[titles.QUALITY, titles.COVERAGE, titles.PRECISION, titles.LEAD]],
-            *np.log1p(title[[titles.WEIGHT, titles.FREQUENCY, titles.CLAUSE, titles.REPEATS]]),
-            *np.concatenate([priors.learned[:, best], priors.unlearned[:, priors.kinds[codes]]], axis=2),
-            *(values.max(axis=1, keepdims=True) for values in leading),
-            np.log1p(np.argsort(np.argsort(-own, axis=1), axis=1), dtype=np.float32),
-            np.log1p(np.diff(notes.vectors.bounds), dtype=np.float32)[:, None],
-            np.maximum(ridge, 0).sum(axis=1, keepdims=True),
-            np.partition(own, -min(2, own.shape[1]), axis=1)[:, [-min(2, own.shape[1])]],
-        ]
-        for families in np.where(columns >= 0, priors.families[:, columns], -1):
-            signals += [
-                _best_of_kin(values, families, len(priors.family_notes)) for values in (own, ridge, exclusive)
-            ]
-            signals.append(np.log1p(priors.family_notes[families]))
-        return Candidates(rough, columns, np.stack(np.broadcast_arrays(*signals), axis=1))
+
+
+def _signals(
+    rough: Array, ridge: Array, phrase: Array, title: Array, known: Array, lengths: Array
+) -> dict[str, Array]:
+    """Each is note by candidate, or one column for all candidates. The network takes them in this order."""
+    cosine, second = np.sqrt(phrase[phrases.COSINE]), -min(2, rough.shape[1])
+    leading = {"rough": rough, "ridge": ridge, "cosine": cosine, "title": title[titles.QUALITY]}
+    return {
+        "ridge": ridge,
+        "log ridge": np.log(np.maximum(ridge, 0) + 0.02),
+        "strongest phrase": np.sqrt(phrase[phrases.STRONGEST]),
+        "phrases' support": np.log(phrase[phrases.SUPPORT] + 1e-3),
+        "exclusive phrase": phrase[phrases.EXCLUSIVE],
+        "cosine": cosine,
+        "title": title[titles.QUALITY],
+        "title's coverage": title[titles.COVERAGE],
+        "title's precision": title[titles.PRECISION],
+        "title's lead": title[titles.LEAD],
+        "title's weight": np.log1p(title[titles.WEIGHT]),
+        "title's frequency": np.log1p(title[titles.FREQUENCY]),
+        "title's clause": np.log1p(title[titles.CLAUSE]),
+        "title's repeats": np.log1p(title[titles.REPEATS]),
+        **dict(zip(PRIOR_SIGNALS, known, strict=True)),
+        **{f"best {name}": values.max(axis=1, keepdims=True) for name, values in leading.items()},
+        "rank": np.log1p(np.argsort(np.argsort(-rough, axis=1), axis=1), dtype=np.float32),
+        "note's length": np.log1p(lengths, dtype=np.float32)[:, None],
+        "total ridge": np.maximum(ridge, 0).sum(axis=1, keepdims=True),
+        "second rough": np.partition(rough, second, axis=1)[:, [second]],
+    }
 
 
 def log_odds(signals: Array, network: list[tuple[Array, Array]] | None = None) -> Array:

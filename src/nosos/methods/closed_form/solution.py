@@ -60,7 +60,7 @@ class Solution:
         fields: Fields,
         familiarity: Array,
     ) -> Prediction:
-        rough, columns, signals = ranker.candidates(notes, rows, scores)
+        rough, columns, signals, _ = ranker.candidates(notes, rows, scores)
         logs = log_odds(signals).astype(float)
         learned = np.count_nonzero((columns[0] >= 0) & (columns[0] < self.diseases))
         best, shift = columns[:, :learned], self._field_log_odds(fields, columns)

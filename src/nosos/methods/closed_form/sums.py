@@ -1,27 +1,21 @@
 """All that the default learner knows of its notes. They are whole numbers, so any order gives the same."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, compress
-from typing import Self, TypeVar
+from typing import Self
 
 import msgspec
 import numpy as np
 
 from nosos.methods.closed_form import schema
-from nosos.methods.closed_form.field_values import key_of
+from nosos.methods.closed_form.batch_sums import ALL_NOTES, disease_pairs, feature_sums, field_counts, places
 from nosos.methods.closed_form.packing import packed_sparse, unpacked_sparse
 from nosos.methods.closed_form.sketch import BUCKETS, bucket_of, gram_of, sign_of, triangle_of
-from nosos.methods.closed_form.sparse_sums import COLUMN_BITS, COLUMN_MASK, Cells, SparseSums
+from nosos.methods.closed_form.sparse_sums import Cells, SparseSums
 from nosos.runtime.arrays import Array, State
-from nosos.runtime.compiled import kernel, kernel_of
 from nosos.runtime.limits import check_disease_count, check_field_value_count
-from nosos.text.features import FEATURE_BITS, Vectors
-
-# The first column of each table is for all notes, so a disease's column is one more than its index.
-ALL_NOTES = 0
-_VALUE_BITS = 16  # a value, and a bit that is set for one of each note's diseases
-Name = TypeVar("Name", bound=Hashable)
+from nosos.text.features import Vectors
 
 
 @dataclass(frozen=True)
@@ -54,17 +48,15 @@ class Sums:
         # One item for each diagnosis of each note, in order of disease.
         notes = np.repeat(np.arange(count), np.fromiter(map(len, diagnoses), np.int64, count))
         indexes, notes = np.divmod(np.sort(places(labels, names) * count + notes), count)
-        leading = np.zeros(len(notes), np.int64)
-        leading[np.unique(notes, return_index=True)[1]] = 1
         by_disease = np.zeros((len(names), encoded.shape[1]), np.int64)
         np.add.at(by_disease, indexes, encoded[notes].astype(np.int64))
         return cls(
             names,
             count,
             np.bincount(indexes),
-            SparseSums.of([Cells(*_cells(_sorted_entries(*vectors, notes, indexes + 1, leading)))]),
-            _together(notes, indexes),
-            *_field_counts(fields, notes, indexes),
+            feature_sums(vectors, notes, indexes),
+            disease_pairs(notes, indexes),
+            *field_counts(fields, notes, indexes),
             gram_of(*vectors),
             by_disease,
             triangle_of(encoded.T @ encoded),
@@ -212,11 +204,6 @@ def added(parts: Iterable[Sums]) -> Sums | None:
     return stack[0] if stack else None
 
 
-def places(items: Sequence[Name], among: Sequence[Name]) -> Array:
-    place = {name: index for index, name in enumerate(among)}
-    return np.fromiter(map(place.__getitem__, items), np.int64, len(items))
-
-
 def _columns(indexes: Array) -> Array:
     """Where each column of a table goes, when each disease goes to its index."""
     return np.append(ALL_NOTES, np.where(indexes < 0, -1, indexes + 1))
@@ -233,80 +220,3 @@ def _less_column(cells: Cells, column: int) -> Cells:
 
 def _with_a_disease(cells: Cells) -> Cells:
     return cells.where((cells.columns != ALL_NOTES) | (np.diff(cells.rows, append=-1) == 0))
-
-
-def _together(notes: Array, indexes: Array) -> SparseSums:
-    order = np.argsort(notes, kind="stable")
-    notes, indexes = notes[order], indexes[order]
-    firsts, seconds = [indexes[:0]], [indexes[:0]]
-    for gap in range(1, np.bincount(notes).max()):
-        shared = notes[gap:] == notes[:-gap]
-        firsts.append(indexes[gap:][shared])
-        seconds.append(indexes[:-gap][shared])
-    return SparseSums.counting(np.concatenate(firsts + seconds), np.concatenate(seconds + firsts) + 1)
-
-
-def _field_counts(
-    fields: Mapping[str, Sequence[str]], notes: Array, indexes: Array
-) -> tuple[list[tuple[str, str]], dict[str, str], SparseSums]:
-    keys = {value: key_of(value) for column in fields.values() for value in set(column)}
-    values = sorted(
-        {(name, keys[value]) for name, column in fields.items() for value in set(column) if value}
-    )
-    check_field_value_count(values)
-    row_of, rows, columns = {value: row for row, value in enumerate(values)}, [notes[:0]], [notes[:0]]
-    for name, column in fields.items():
-        distinct = list(set(column))
-        own = np.array([row_of.get((name, keys[value]), -1) for value in distinct])[places(column, distinct)]
-        rows += [own, own[notes]]
-        columns += [np.full(len(own), ALL_NOTES), indexes + 1]
-    names = dict(sorted((key, value) for value, key in keys.items() if key.startswith("#")))
-    return values, names, SparseSums.counting(np.concatenate(rows), np.concatenate(columns))
-
-
-@kernel_of(lambda features, values, bounds, notes, *_: 4 * int(np.diff(bounds)[notes].sum()))
-def _sorted_entries(
-    features: Array, values: Array, bounds: Array, notes: Array, columns: Array, leading: Array
-) -> Array:
-    """Feature, column and value in one number. Notes come by column, so a radix sort of features does."""
-    size = (bounds[notes + 1] - bounds[notes]).sum()
-    entries, spare = np.empty(size, np.int64), np.empty(size, np.int64)
-    size = 0
-    for item, note in enumerate(notes):
-        for entry in range(bounds[note], bounds[note + 1]):
-            key = np.int64(features[entry]) << COLUMN_BITS | columns[item]
-            entries[size] = key << _VALUE_BITS | np.int64(values[entry]) << 1 | leading[item]
-            size += 1
-    for shift in range(COLUMN_BITS + _VALUE_BITS, COLUMN_BITS + _VALUE_BITS + FEATURE_BITS, 11):
-        starts = np.zeros(2049, np.int64)
-        for packed in entries:
-            starts[(packed >> shift & 2047) + 1] += 1
-        starts = np.cumsum(starts)
-        for packed in entries:
-            spare[starts[packed >> shift & 2047]] = packed
-            starts[packed >> shift & 2047] += 1
-        entries, spare = spare, entries
-    return entries
-
-
-@kernel
-def _cells(entries: Array) -> tuple[Array, Array, Array]:
-    size, previous = 0, -1
-    for entry in entries:
-        key = entry >> _VALUE_BITS
-        size += int(key != previous) + int(key >> COLUMN_BITS != previous >> COLUMN_BITS)
-        previous = key
-    keys, counts, sums = np.empty(size, np.int64), np.zeros(size, np.int64), np.zeros(size, np.int64)
-    cell = total = previous = -1
-    for entry in entries:
-        key, value, leading = entry >> _VALUE_BITS, (entry & ((1 << _VALUE_BITS) - 1)) >> 1, entry & 1
-        if key >> COLUMN_BITS != previous >> COLUMN_BITS:
-            cell = total = cell + 1
-            keys[total] = key & ~COLUMN_MASK
-        cell += key != previous
-        keys[cell] = previous = key
-        counts[cell] += 1
-        sums[cell] += value
-        counts[total] += leading
-        sums[total] += leading * value * value
-    return keys, counts, sums

@@ -6,8 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
+from nosos.methods.closed_form.batch_sums import ALL_NOTES
 from nosos.methods.closed_form.sketch import BUCKETS, bucket_of
-from nosos.methods.closed_form.sums import ALL_NOTES, Sums
+from nosos.methods.closed_form.sums import Sums
 from nosos.runtime.arrays import Array
 from nosos.text.features import GRID
 

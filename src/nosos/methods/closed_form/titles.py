@@ -23,7 +23,10 @@ LEAST_COVERAGE = 0.3
 UNINDEXED_SHARE = 0.25  # of a title's weight, on its commonest features, whose lists would be the longest
 UNLEARNED = 40  # codes a note
 _CLAUSE_ENDS = [ord(mark) for mark in ".;!?\n。"]
-# What `Titles.signals` gives for a note and a disease, of the title and the clause that match best.
+# What `Titles.signals` gives for a note and a disease, from the title and the clause that match best:
+# a score; the share and the weight of the title that is covered; the share of the clause that it takes up;
+# how it compares with the best rival for its words; how many notes have its rarest word; the clause's place;
+# and the sum of all matches' squared scores.
 QUALITY, COVERAGE, WEIGHT, PRECISION, LEAD, FREQUENCY, CLAUSE, REPEATS = range(8)
 
 
