@@ -1,6 +1,6 @@
 """From sums to weights: ridge regression with a sketched covariance, plus a little naive Bayes."""
 
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 from scipy import linalg, sparse
@@ -10,7 +10,7 @@ from nosos.methods.closed_form.constants import Constants
 from nosos.methods.closed_form.encoder_features import ENCODER_GRID
 from nosos.methods.closed_form.sketch import BUCKETS, bucket_of, sign_of, square_of
 from nosos.methods.closed_form.sums import Sums
-from nosos.methods.closed_form.table import Table
+from nosos.methods.closed_form.table import Table, blocks_of
 from nosos.methods.closed_form.weights import Weights
 from nosos.runtime.arrays import Array
 from nosos.runtime.compiled import kernel_of
@@ -74,7 +74,7 @@ def ridge(table: Table, sums: Sums, diseases: Array, constants: Constants) -> We
     shares = bucket_shares(table.features, variance)
     sketched = table.sketched_means(shares / diagonal)
     buckets = woodbury(
-        residual_scatter(sums.gram, targets.explained(table.sketched_means(sign_of(table.features))), GRID),
+        residual_scatter(sums.gram, targets.explained(mean_sketches(table, sums, diseases)), GRID),
         sketched,
         bucket_precision(table.features, shares, diagonal),
         bucket_precision(table.features, shares, penalty),
@@ -101,6 +101,13 @@ def ridge(table: Table, sums: Sums, diseases: Array, constants: Constants) -> We
         own_scores=own_scores,
     )
     return weights.writing_out(worth_writing_out(table)).rounded(constants.significant_bits)
+
+
+def mean_sketches(table: Table, sums: Sums, diseases: Array) -> Array:
+    """Bucket by disease. The Gram matrix has every feature, so these must too, even if the table does not."""
+    whole = table.frequency.min(initial=2) == 1
+    parts = [table] if whole else (block.of_diseases(diseases) for block in blocks_of(sums))
+    return reduce(np.add, (part.sketched_means(sign_of(part.features)) for part in parts))
 
 
 def worth_writing_out(table: Table) -> Array:
