@@ -48,7 +48,8 @@ class FeatureIndex:
     def __init__(self, known: Array) -> None:
         bits = len(known).bit_length()
         sizes = np.bincount(known >> (FEATURE_BITS - bits), minlength=1 << bits)
-        self._known, self._directory = known, np.append(0, np.cumsum(sizes)).astype(np.uint32)
+        self._directory = np.append(0, np.cumsum(sizes)).astype(np.uint32)
+        self._known = np.append(known.astype(np.uint32), np.uint32(1 << FEATURE_BITS))  # ends every search
 
     def rows(self, features: Array) -> Array:
         """Each feature's place among the known, or -1."""
@@ -58,11 +59,16 @@ class FeatureIndex:
 @kernel
 def _rows(features: Array, known: Array, directory: Array) -> Array:
     rows = np.empty(len(features), np.int32)
+    # Two passes with few branches, so that the processor waits for many reads from memory at once.
     for entry in range(len(features)):
-        slot, found = (np.int64(features[entry]) * (len(directory) - 1)) >> FEATURE_BITS, -1
-        for row in range(directory[slot], directory[slot + 1]):
-            found = row if known[row] == features[entry] else found
-        rows[entry] = found
+        rows[entry] = directory[(np.int64(features[entry]) * (len(directory) - 1)) >> FEATURE_BITS]
+    for entry in range(len(features)):
+        row, feature = np.int64(rows[entry]), features[entry]
+        row += known[row] < feature
+        row += known[row] < feature
+        while known[row] < feature:
+            row += 1
+        rows[entry] = row if known[row] == feature else -1
     return rows
 
 
