@@ -9,7 +9,7 @@ from nosos.runtime.compiled import kernel_helper, kernel_of
 from nosos.text.features import FORM_MASK, PAIR
 
 BUCKETS = 2048
-_ROWS_AT_ONCE = 32
+_ROWS_AT_ONCE = 64
 
 
 @kernel_helper

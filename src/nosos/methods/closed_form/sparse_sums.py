@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from nosos.runtime.arrays import Array
-from nosos.runtime.compiled import kernel, kernel_helper, kernel_of
+from nosos.runtime.compiled import kernel, kernel_helper, kernel_in_place, kernel_of
 
 # A cell's key is its row, followed by its column in the lowest bits.
 COLUMN_BITS = 15
@@ -114,7 +114,9 @@ class SparseSums:
 
     def plus(self, columns: Array, other: "SparseSums", other_columns: Array, sign: int) -> "SparseSums":
         """The sum or difference, with each table's columns at these new indexes, which keep their order."""
-        return SparseSums(_merged(self.data, columns, other.data, other_columns, sign))
+        # Moving a column can add two bytes to a cell of two. Pages that are never written take no memory.
+        merged = np.empty(2 * (len(self.data) + len(other.data)), np.uint8)
+        return SparseSums(merged[: _merge(merged, self.data, columns, other.data, other_columns, sign)])
 
 
 @kernel_helper
@@ -213,10 +215,10 @@ def _moved_key(key: int, columns: Array) -> int:
     return key if key == _END else key - (key & COLUMN_MASK) + int(columns[key & COLUMN_MASK])
 
 
-@kernel_of(lambda data, _, other, *rest: len(data) + len(other))
-def _merged(data: Array, columns: Array, other: Array, other_columns: Array, sign: int) -> Array:
-    # Moving a column can add two bytes to a cell of two. Pages that are never written take no memory.
-    merged, at, last = np.empty(2 * (len(data) + len(other)), np.uint8), 0, 0
+@kernel_in_place
+def _merge(merged: Array, data: Array, columns: Array, other: Array, other_columns: Array, sign: int) -> int:
+    """Fills `merged`, and gives the number of bytes written."""
+    at = last = 0
     key, count, total, mine = _read_cell(data, 0, 0)
     other_key, other_count, other_total, theirs = _read_cell(other, 0, 0)
     while key != _END or other_key != _END:
@@ -231,4 +233,4 @@ def _merged(data: Array, columns: Array, other: Array, other_columns: Array, sig
         if new_count > 0:
             at = _write_cell(merged, at, min(first, second) - last, new_count, max(new_total, 0))
             last = min(first, second)
-    return merged[:at]
+    return at
