@@ -1,14 +1,11 @@
 """What all PyTorch code needs: a device, repeatable randomness, and weights as saved tensors."""
 
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
 import torch
-from torch import nn
-
-from nosos.runtime.arrays import Array
 
 _drawing = threading.RLock()
 
@@ -38,12 +35,3 @@ def flushed_denormals() -> Iterator[None]:
         yield
     finally:
         torch.set_flush_denormal(already)
-
-
-def tensors_of(module: nn.Module) -> dict[str, Array]:
-    return {name: weights.cpu().numpy().copy() for name, weights in module.state_dict().items()}
-
-
-def load_tensors(module: nn.Module, tensors: Mapping[str, Array]) -> None:
-    """Fill a module of the right shapes. Tensors that it has no name for are not read."""
-    module.load_state_dict({name: torch.tensor(tensors[name]) for name in module.state_dict()})
