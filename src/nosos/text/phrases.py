@@ -27,7 +27,7 @@ class Phrases:
     """A trie of phrases, flattened into a hash table. Of phrases that fold alike, the last is reported."""
 
     def __init__(self, phrases: Sequence[str]) -> None:
-        self.tokens = tokenize(phrases)
+        self.tokens = _tokenize_phrases(phrases)
         self._table = _hash_table(_trie_nodes(self.tokens))
         firsts = self.tokens.bounds[:-1][np.diff(self.tokens.bounds) > 0]
         self._opens = np.zeros(_LOW_BITS + 1, bool)  # by the low bits of a token's key
@@ -43,6 +43,20 @@ class Phrases:
         A phrase of two tokens does not count if it only straddles two words, as 上感 does in 早上感觉.
         """
         return Matches(*_cover(tokens.keys, tokens.bounds, self._table, word_starts))
+
+
+def _tokenize_phrases(phrases: Sequence[str]) -> Tokens:
+    """Phrases share most of their words, so each word is read once. Offsets are within a word."""
+    numbers: dict[str, int] = {}
+    words = np.array(
+        [numbers.setdefault(word, len(numbers)) for phrase in phrases for word in phrase.split(" ")], np.int64
+    )
+    tokens = tokenize(list(numbers))
+    lengths = np.diff(tokens.bounds)[words]
+    bounds = np.append(0, lengths.cumsum())
+    places = np.arange(bounds[-1]) + np.repeat(tokens.bounds[words] - bounds[:-1], lengths)
+    first_words = np.cumsum([0, *(phrase.count(" ") + 1 for phrase in phrases)])
+    return Tokens._make([*(column[places] for column in tokens[:-1]), bounds[first_words]])
 
 
 def _trie_nodes(tokens: Tokens) -> Array:
