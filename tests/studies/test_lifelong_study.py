@@ -37,7 +37,7 @@ def test_the_whole_study_writes_every_figure_with_labels_as_text(study):
     assert [stage["values"] for stage in results["stages"][0]] == [["west"], ["east"], ["north"]]
     assert [len(row) for row in results["methods"]["e2mc"]["matrix"]] == [1, 2, 3]
     assert [result["notes_kept"] for result in results["methods"].values()] == [32, 0]
-    assert len(results["ablations"]) == 5 and results["memory"][0]["size"] == 4
+    assert len(results["ablations"]) == 6 and results["memory"][0]["size"] == 4
     assert results == json.loads(Path("out/lifelong.json").read_text("utf-8"))
     page = Path("out/lifelong.html").read_text("utf-8")
     assert all(f"Fig. {number}." in page for number in range(4, 9)) and "<script" not in page

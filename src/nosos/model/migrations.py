@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 from xxhash import xxh3_128_hexdigest
 
+from nosos.methods import METHODS
 from nosos.methods.closed_form import migration
+from nosos.methods.lifelong import migration as lifelong_migration
 from nosos.model.inference.novelty import FEWEST_SUMMARISED
 from nosos.notes.labels import folded_label
 from nosos.runtime import store
@@ -26,7 +28,7 @@ def read_state(path: Path) -> State:
 
 
 def _from_format_1(old: State) -> State:
-    spellings = old.facts["spellings"]
+    spellings, settings = old.facts["spellings"], old.facts["settings"]
     # Format 1 has no checksum over its header, but it holds each label twice.
     if not all(
         folded_label(label).replace(".", "").startswith(key.replace(".", ""))
@@ -36,14 +38,18 @@ def _from_format_1(old: State) -> State:
     parts = {name: old.part(name) for name in ("sections", "reader", "learner") if name in old.facts}
     if "learner" in parts and old.facts["method"] == "closed-form":
         parts["learner"] = migration.from_format_1(parts["learner"])
+    elif "learner" in parts and METHODS[old.facts["method"]].startswith("lifelong."):
+        parts["learner"] = lifelong_migration.from_format_1(parts["learner"])
+        settings = lifelong_migration.FORMAT_1_SETTINGS | settings
     labels = State({"spellings": spellings, "renamed": {}, "level": None})
     state = State.of(
         **parts, labels=labels, other_rules=State(), history=_history(old.part("ledger"), list(spellings))
     )
-    facts = {name: old.facts[name] for name in ("method", "settings", "calibration")}
+    facts = {name: old.facts[name] for name in ("method", "calibration")}
     # Cells were never split, so a model that has learned such a label goes on reading its files that way.
     unsplit = any(mark in label for label in spellings.values() for mark in "|;；\n")
     facts |= {
+        "settings": settings,
         "export": "diagnosing" if old.facts["exported"] else None,
         "reading": {"markup": False} | ({"separator": "none"} if unsplit else {}),
     }

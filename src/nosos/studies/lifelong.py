@@ -6,6 +6,7 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
+from nosos.methods.lifelong.settings import STANDARD_MARGIN
 from nosos.studies.lifelong_run import mean_over_seeds, run_stages
 from nosos.studies.runner import earlier_results, fingerprint
 from nosos.studies.stages import Task
@@ -23,8 +24,22 @@ ABLATIONS: Variants = {
     "without entities": ("e2mc", {"entities": False}),
     "without attention": ("e2mc", {"attention": False}),
     "without alignment": ("replay", {}),
-    "without our additions": ("e2mc", {"herding": False, "retention": 0, "correct_sampling": False}),
+    "without kept means": ("e2mc", {"keep_means": False}),
+    "without our additions": (
+        "e2mc",
+        {"herding": False, "retention": 0, "correct_sampling": False, "refit": 0, "refresh_vectors": False},
+    ),
 }
+
+
+def _compared(methods: Sequence[str]) -> Variants:
+    """GEM's tuned margin is so large that it acts as replay, so its paper's margin is shown too."""
+    variants: Variants = {}
+    for method in methods:
+        variants[method] = method, {}
+        if method == "gem":
+            variants["gem, standard margin"] = method, {"margin": STANDARD_MARGIN}
+    return variants
 
 
 def _with_memory(size: int) -> Variants:
@@ -53,7 +68,7 @@ class LifelongStudy:
         require_known(methods, INCREMENTAL_METHODS, "method")
         sizes = sorted(set(memory_sizes)) if "memory" in parts else []
         plan: dict[str, Variants] = {
-            "methods": {method: (method, {}) for method in methods} if "methods" in parts else {},
+            "methods": _compared(methods) if "methods" in parts else {},
             "ablations": ABLATIONS if "ablations" in parts else {},
         }
         sweep = {name: variant for size in sizes for name, variant in _with_memory(size).items()}

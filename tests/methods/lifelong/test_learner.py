@@ -73,6 +73,52 @@ def test_embeddings_start_from_a_vec_file_at_every_stage(taught, stages, tmp_pat
         model.learn(["itch"], ["scabies"])
 
 
+@pytest.mark.parametrize("refresh", [True, False])
+def test_a_larger_stage_mends_the_vectors_of_a_small_first_one(taught, refresh):
+    random = np.random.default_rng(0)
+    topics = [["wheeze", "inhaler", "cough", "phlegm"], ["blisters", "burning", "rash", "itch"]]
+    large = (
+        [" ".join(random.choice(topics[n % 2], 6)) + f" {n}" for n in range(300)],
+        ["asthma", "zoster"] * 150,
+    )
+    small = ["wheeze rash", "cough itch"], ["asthma", "zoster"]
+    model = taught(
+        "finetune", small, large, refresh_vectors=refresh, epochs=1, min_steps=1, embedding_rate=1e-9
+    )
+    encoder = model.learner.encoder
+    table = encoder.network.context.embeddings.detach().numpy()[encoder.tokens.rows(topics[0] + topics[1])]
+    nearest = np.corrcoef(table).argsort(1)[:, -4:]
+    assert (nearest // 4 == np.arange(8)[:, None] // 4).all() == refresh
+
+
+def test_the_papers_preset_is_one_setting_that_others_override(taught, stages, tmp_path):
+    settings = nosos.Model("e2mc", preset="paper").settings
+    assert (settings.dimensions, settings.hidden, settings.learning_rate, settings.batch) == (
+        300,
+        200,
+        1e-3,
+        50,
+    )
+    assert (settings.context_rate, settings.entity_rate, settings.alignment_batch) == (1e-4, 2e-5, 32)
+    additions = (
+        "herding",
+        "retention",
+        "correct_sampling",
+        "refit",
+        "keep_means",
+        "refresh_vectors",
+        "dropout",
+    )
+    assert not any(getattr(settings, name) for name in additions)
+    taught("e2mc", *stages, preset="paper", min_steps=2, herding=True).save(tmp_path / "paper.nosos")
+    loaded = nosos.load(tmp_path / "paper.nosos", preset="paper")
+    assert (
+        loaded.settings.herding
+        and loaded.settings.hidden == 12
+        and not loaded.learner.network.classifier.bias.any()
+    )
+
+
 def test_a_bin_file_gives_the_width(taught, stages, tmp_path):
     sentences = [text.split() for text in stages[0][0]]
     save_facebook_model(
@@ -98,7 +144,9 @@ def test_a_broken_vector_file_is_refused(taught, stages, tmp_path, name, content
         taught("e2mc", stages[0], vectors=tmp_path / name)
 
 
-@pytest.mark.parametrize("setting", [{"pooling": "sum"}, {"memory": 0}, {"dropout": 1}, {"context_rate": -1}])
+@pytest.mark.parametrize(
+    "setting", [{"pooling": "sum"}, {"memory": 0}, {"dropout": 1}, {"context_rate": -1}, {"preset": "best"}]
+)
 def test_a_wrong_setting_is_refused(setting):
     with pytest.raises(nosos.NososError, match=next(iter(setting))):
         nosos.Model("e2mc", **setting)

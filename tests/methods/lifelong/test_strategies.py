@@ -6,7 +6,9 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import minimize
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
+from nosos.methods.lifelong.discriminant import ClassSums, discriminant
 from nosos.methods.lifelong.memory import herded
 from nosos.methods.lifelong.strategies.agem import project_out
 from nosos.methods.lifelong.strategies.e2mc import E2MC, consolidation_loss
@@ -29,7 +31,7 @@ def moved(before, after):
 
 
 def test_fine_tuning_forgets_and_joint_training_does_not(taught, stages):
-    finetune, joint = taught("finetune", *stages), taught("joint", *stages)
+    finetune, joint = taught("finetune", *stages, refresh_vectors=False), taught("joint", *stages)
     assert accuracy(finetune, stages[0]) < 0.5 < 0.9 < accuracy(joint, stages[0])
     assert (finetune.learner.notes_kept, joint.learner.notes_kept) == (0, 48)
 
@@ -60,23 +62,62 @@ def test_retention_takes_back_that_share_of_the_encoders_move(taught, stages):
 
 
 def test_e2mc_step_1_spares_the_alignments_and_step_2_moves_them_alone(taught, stages, monkeypatch):
-    model, step_2, snapshots, drifts = taught("e2mc", stages[0], min_steps=4), E2MC.after_step, [], []
+    model, step_2, snapshots, losses = taught("e2mc", stages[0], min_steps=4), E2MC.after_training, [], []
 
-    def watched(self):
+    def watched(self, data):
         def look():
             snapshots.append(weights_of(self.network))
-            drifts.append(
-                consolidation_loss(self.network.align(self._encoded), self._previous[self._chosen]).item()
-            )
+            losses.append(consolidation_loss(self.encoder.embeddings(data.examples), self._previous).item())
 
         look()
-        step_2(self)
+        step_2(self, data)
         look()
 
-    monkeypatch.setattr(E2MC, "after_step", watched)
+    monkeypatch.setattr(E2MC, "after_training", watched)
+    first = weights_of(model.learner.network)
     model.learn(*stages[1])
-    assert moved(snapshots[0], snapshots[1]) == ALIGNMENTS and drifts[1] < drifts[0]
-    assert moved(snapshots[1], snapshots[2]) == set(snapshots[1]) - ALIGNMENTS
+    assert moved(first, snapshots[0]) == set(first) - ALIGNMENTS
+    assert moved(*snapshots) == ALIGNMENTS and losses[1] < losses[0]
+
+
+def test_e2mcs_means_follow_the_notes_that_it_no_longer_has(taught, stages):
+    def true_means(learner):
+        texts, labels = stages[0]
+        embeddings = learner.encoder.embeddings(learner.encoder.examples(learner.encoder.read(texts)))
+        return ClassSums.of(
+            embeddings, torch.tensor(list(map(learner.diseases.index, labels))), 2
+        ).means.numpy()
+
+    model = taught("e2mc", stages[0], memory=4, fit_temperature=False)
+    before = true_means(model.learner)
+    model.learn(*stages[1])
+    after, kept = true_means(model.learner), model.learner.kept_sums
+    assert kept["counts"].tolist() == [12] * 4
+    assert np.linalg.norm(kept["sums"][:2] / 12 - after) < np.linalg.norm(before - after) / 2
+    model.learn(["wheeze at night"], ["asthma"])
+    assert model.learner.kept_sums["counts"].tolist() == [13, 12, 12, 12]
+
+
+def test_the_discriminant_is_scikit_learns(monkeypatch):
+    monkeypatch.setattr("nosos.methods.lifelong.discriminant.SHRINKAGE", 0)
+    labels, random = np.arange(90) % 3, np.random.default_rng(0)
+    points = random.normal(size=(90, 4)) @ random.normal(size=(4, 4)) + np.eye(4)[labels]
+    peer = LinearDiscriminantAnalysis("lsqr").fit(points, labels)
+    weights, bias = discriminant(torch.tensor(peer.means_), torch.tensor(peer.covariance_))
+    probabilities = (torch.tensor(points) @ weights.T + bias).softmax(1)
+    np.testing.assert_allclose(probabilities, peer.predict_proba(points), atol=1e-3)
+
+
+def test_refitting_brings_back_what_training_alone_forgets(taught, stages):
+    plain, refitted = (taught("agem", *stages, memory=8, retention=0, refit=share) for share in (0, 1))
+    assert accuracy(plain, stages[0]) + 0.2 < accuracy(refitted, stages[0])
+
+
+@pytest.mark.parametrize("method", ["e2mc", "replay"])
+def test_refitting_survives_equal_notes_and_diseases_that_the_memory_lacks(taught, method):
+    stages = (["rash"], ["zoster"]), (["rash"] * 3, ["a", "b", "c"]), (["aura"], ["migraine"])
+    probabilities = taught(method, *stages, memory=1, min_steps=3).probabilities(["rash"])
+    assert probabilities.shape == (1, 5) and probabilities.max() < 0.9
 
 
 def test_ewc_holds_the_weights_that_mattered(taught, stages):

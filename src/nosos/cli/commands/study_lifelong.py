@@ -62,16 +62,15 @@ def study_lifelong(
     )
     say_each(unused)
     rules = options.assigned(None, sections=sections, lexicon=lexicon, tagger=tagger)
-    parts = (
-        part or [name for name, given in (("methods", method), ("memory", memory)) if given] or EXPERIMENTS
-    )
+    implied = [name for name, given in (("methods", method), ("memory", memory)) if given]
     study = LifelongStudy(splits, output, options.assigned(assignments), rules, spellings)
-    results = study.run(parts, method or METHODS, memory or MEMORY_SIZES) | {"warnings": warnings + unused}
+    results = study.run(part or implied or EXPERIMENTS, method or METHODS, memory or MEMORY_SIZES)
+    results["warnings"] = warnings + unused
     data = described_data(filter(None, [file, test]), sum(len(task.train) + len(task.test) for task in tasks))
     write_json(output / "lifelong.json", results)
     write_lifelong_study(output / "lifelong.html", results, data)
     if json:
         print_json(results)
-    elif scored := results["methods"] | results["ablations"]:
+    elif scored := {**results["methods"], **results["ablations"]}:
         print_table(*scores_table(scored))
     say(f"Wrote lifelong.html and lifelong.json in {output}.")

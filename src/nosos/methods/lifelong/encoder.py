@@ -14,13 +14,14 @@ from nosos.methods.lifelong.examples import Examples, Inputs
 from nosos.methods.lifelong.network import Channel, Network, extended
 from nosos.methods.lifelong.passages import Passage, read_passages
 from nosos.methods.lifelong.settings import LoopSettings
-from nosos.methods.lifelong.vectors import file_vectors, standardised, trained_vectors
+from nosos.methods.lifelong.vectors import file_vectors, rotated, standardised, trained_vectors
 from nosos.methods.lifelong.vocabulary import FIRST_SYMBOL, UNKNOWN, Vocabulary
 from nosos.runtime.arrays import Array, State
 from nosos.runtime.errors import NososError
 from nosos.runtime.networks import best_device, seeded
 
 INFERENCE_BATCH = 64
+REFRESH_GROWTH = 0.25  # fastText runs again on a stage that adds this share to all the text so far
 
 
 class NoteEncoder:
@@ -73,21 +74,36 @@ class NoteEncoder:
         rows = torch.cat([function(examples.inputs(batch)) for batch in batches])
         return rows[np.concatenate(batches).argsort()]
 
+    def embeddings(self, examples: Examples) -> Tensor:
+        """Each passage's aligned embedding z, which is the classifier's input."""
+        return self.network.align(self.apply(self.network.encode, examples))
+
     def grow(self, passages: Sequence[Passage], diseases: int, random: np.random.Generator) -> None:
         """Make room for the symbols and the diseases that this stage brings."""
-        is_first = len(self.tokens) == FIRST_SYMBOL
-        tokens = self.tokens.add(
-            _document_frequency((passage.note, passage.context.names) for passage in passages)
-        )
-        entities = self.entities.add(
-            _document_frequency((passage.note, passage.entities.names) for passage in passages)
-        )
+        tokens = _document_frequency((passage.note, passage.context.names) for passage in passages)
+        entities = _document_frequency((passage.note, passage.entities.names) for passage in passages)
+        earlier = self.tokens.frequencies().sum()
+        self._add_symbols(self.tokens.add(tokens), self.entities.add(entities), passages, not earlier, random)
+        self.network.classifier.grow(diseases)
+        is_large = tokens.total() >= REFRESH_GROWTH * earlier > 0
+        if is_large and self.settings.refresh_vectors and not self.settings.vectors:
+            vectors = standardised(self._trained_vectors(passages, random))
+            _average_in(self.network.context, self.tokens, tokens, vectors, rotate=True)
+            _average_in(self.network.entities, self.entities, entities, self._from_tokens(list(entities)))
+
+    def _add_symbols(
+        self,
+        tokens: list[str],
+        entities: list[str],
+        passages: Sequence[Passage],
+        is_first: bool,
+        random: np.random.Generator,
+    ) -> None:
         width, known = self.network.context.embeddings.shape[1], dict[str, Array]()
         if self.settings.vectors:
             width, known = file_vectors(Path(self.settings.vectors), tokens + entities)
         elif is_first and tokens:
-            sentences = [passage.context.names for passage in passages]
-            known = trained_vectors(sentences, width, int(random.integers(2**31)))
+            known = self._trained_vectors(passages, random)
         if width != self.network.context.embeddings.shape[1]:
             if not is_first:
                 raise NososError(f"{self.settings.vectors} has changed. Put back the first stage's file.")
@@ -95,8 +111,12 @@ class NoteEncoder:
         known = standardised(known)
         _add_rows(self.network.context, tokens, known, random)
         _add_rows(self.network.entities, entities, self._from_tokens(entities) | known, random)
-        known_diseases, features = (weights := self.network.classifier.weights).shape
-        self.network.classifier.weights = extended(weights, torch.zeros(diseases - known_diseases, features))
+
+    def _trained_vectors(self, passages: Sequence[Passage], random: np.random.Generator) -> dict[str, Array]:
+        sentences = [passage.context.names for passage in passages]
+        return trained_vectors(
+            sentences, self.network.context.embeddings.shape[1], int(random.integers(2**31))
+        )
 
     def _from_tokens(self, entities: list[str]) -> dict[str, Array]:
         """As fastText builds a word from its pieces, a sub-entity starts from its tokens."""
@@ -125,3 +145,22 @@ def _add_rows(
     for row, name in enumerate(names):
         rows[row] = known.get(name, rows[row])
     channel.embeddings = extended(channel.embeddings, torch.from_numpy(rows))
+
+
+def _average_in(
+    channel: Channel,
+    vocabulary: Vocabulary,
+    notes: Counter[str],
+    vectors: dict[str, Array],
+    rotate: bool = False,
+) -> None:
+    """Average a stage's vectors into the embeddings, by the stage's share of the notes with each symbol."""
+    if not vectors:
+        return
+    rows, fresh = vocabulary.rows(vectors), np.array(list(vectors.values()))
+    table, total = channel.embeddings.numpy(force=True)[rows], vocabulary.frequencies()[rows]
+    old = total - [notes[name] for name in vectors]
+    if rotate:
+        fresh = rotated(fresh, table, np.minimum(old, total - old) ** 0.5)
+    averaged = fresh + (old / total)[:, None] * (table - fresh)
+    channel.embeddings.data[rows] = channel.embeddings.new_tensor(averaged)

@@ -1,6 +1,6 @@
 """Feature attribution: what each entity, and each word outside one, adds to a disease's log-odds."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
@@ -15,7 +15,7 @@ from nosos.runtime.arrays import Array
 from nosos.text.tokens import tokenize
 from nosos.text.words import Segmenter
 
-INTEGRATION_POINTS = (0.25, 0.75)  # of integrated gradients, between a zero embedding and the token's
+INTEGRATION_POINTS = (0.25, 0.75)  # of integrated gradients, between a zero embedding and the symbol's
 
 
 def clues(encoder: NoteEncoder, text: str, columns: Sequence[int]) -> list[list[Clue]]:
@@ -48,21 +48,36 @@ def _directions(network: Network, scores: Tensor, columns: Sequence[int]) -> Ten
     return (asked.float() - rivals) @ network.classifier.weights.detach()
 
 
-@torch.enable_grad()
+@torch.no_grad()
 def _attributions(network: Network, inputs: Inputs, directions: Tensor) -> tuple[Array, Array]:
-    """By position, passage and disease: the tokens' integrated gradients, and the sub-entities' a_m h_m."""
+    """The tokens' and the sub-entities', each by position, passage and disease."""
     of_context, of_entities = directions.chunk(2, 1)
-    vectors, mask = network.context.embed(inputs.context).detach(), inputs.context != PADDING
-    terms = network.weigh_entities(inputs.entities, network.encode_context(vectors, mask))
-    entities = network.entities.align(terms) @ of_entities.T
-    tokens = vectors.new_zeros(*mask.shape, len(directions))
+    vectors, mask = network.context.embed(inputs.context), inputs.context != PADDING
+    context = network.encode_context(vectors, mask)
+
+    def context_scores(scaled: Tensor) -> Tensor:
+        return network.context.align(network.encode_context(scaled, mask)).sum(0) @ of_context.T
+
+    def entity_scores(scaled: Tensor) -> Tensor:
+        terms = network.weigh_vectors(scaled, inputs.entities != PADDING, context)
+        return network.entities.align(terms.sum((0, 1))) @ of_entities.T
+
+    if network.settings.entity_gradients:
+        entities = _integrated_gradients(entity_scores, network.entities.embed(inputs.entities))
+    else:  # Eq. 2's terms, though a BiLSTM's state at one entity also holds its neighbours
+        entities = network.entities.align(network.weigh_entities(inputs.entities, context)) @ of_entities.T
+    return _integrated_gradients(context_scores, vectors).cpu().numpy(), entities.cpu().numpy()
+
+
+@torch.enable_grad()
+def _integrated_gradients(scores: Callable[[Tensor], Tensor], vectors: Tensor) -> Tensor:
+    """Each vector's part in each score (Sundararajan et al. 2017)."""
+    estimates = []
     for scale in INTEGRATION_POINTS:
         scaled = (scale * vectors).requires_grad_()
-        scores = network.context.align(network.encode_context(scaled, mask)).sum(0) @ of_context.T
-        for disease, score in enumerate(scores):
-            (slope,) = torch.autograd.grad(score, scaled, retain_graph=True)
-            tokens[..., disease] += (slope * vectors).sum(-1) / len(INTEGRATION_POINTS)
-    return tokens.cpu().numpy(), entities.detach().cpu().numpy()
+        slopes = (torch.autograd.grad(score, scaled, retain_graph=True)[0] for score in scores(scaled))
+        estimates.append(torch.stack([(slope * vectors).sum(-1) for slope in slopes], -1))
+    return torch.stack(estimates).mean(0)
 
 
 def _evidence_spans(text: str, entities: Array) -> Array:

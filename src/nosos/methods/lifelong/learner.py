@@ -10,13 +10,14 @@ from torch import Tensor
 
 from nosos.entities.reader import Reader
 from nosos.methods import protocol
+from nosos.methods.lifelong.discriminant import ClassSums, refit
 from nosos.methods.lifelong.encoder import NoteEncoder
 from nosos.methods.lifelong.evidence import clues
 from nosos.methods.lifelong.examples import Examples
 from nosos.methods.lifelong.held_out import hold_out
 from nosos.methods.lifelong.loop import StageData, Strategy, training
 from nosos.methods.lifelong.memory import Memory, herded, round_robin
-from nosos.methods.lifelong.passages import subsampled
+from nosos.methods.lifelong.passages import Passage, subsampled
 from nosos.methods.lifelong.settings import LoopSettings
 from nosos.methods.lifelong.vocabulary import PADDING, UNKNOWN
 from nosos.methods.tempering import best_temperature
@@ -44,13 +45,17 @@ class Lifelong(Strategy):
         return getattr(self.settings, "memory", 0)
 
     def state(self) -> State:
-        return self._state(self.encoder.state(), self.memory)
+        return self._state_with()
 
     def export(self) -> State:
         return self._state(self.encoder.state(min_notes=2), Memory())
 
-    def _state(self, encoder: State, memory: Memory) -> State:
-        parts = State.of(encoder=encoder, memory=memory.state())
+    def _state_with(self, **own: State) -> State:
+        """The state, with a strategy's own parts. They serve only to learn, so an export has none."""
+        return self._state(self.encoder.state(), self.memory, **own)
+
+    def _state(self, encoder: State, memory: Memory, **own: State) -> State:
+        parts = State.of(encoder=encoder, memory=memory.state(), **own)
         facts = {
             "diseases": self.diseases,
             "counts": self.counts.tolist(),
@@ -84,13 +89,25 @@ class Lifelong(Strategy):
         texts = [notes.texts[note] for note in order]
         new = Memory(texts, labels[order].tolist(), [self.stage] * len(texts), held_out.tolist())
         available = self.memory + new
-        self.train(self._stage_data(available.where(held_out=False), random))
+        self.train(data := self._stage_data(available.where(held_out=False), random))
+        self._refit(data)
         self.memory += self._to_keep(new)
         self.stage += 1
         if (unseen := available.where(held_out=True)).texts:
             scores, _ = self._assess(unseen.texts)
             self.temperature = best_temperature(scores, np.array(unseen.labels), self.counts)
             self.held_out_probabilities = softmax(scores / self.temperature, 1)
+
+    def _refit(self, data: StageData) -> None:
+        if share := getattr(self.settings, "refit", 0):
+            embeddings = self.encoder.embeddings(data.examples)
+            labels = torch.from_numpy(data.examples.labels).to(embeddings.device)
+            classes, notes = self.class_sums(data, embeddings, labels), embeddings.new_tensor(self.counts)
+            refit(self.network.classifier, classes, embeddings, labels, notes, share)
+
+    def class_sums(self, data: StageData, embeddings: Tensor, labels: Tensor) -> ClassSums:
+        """What the classifier is refitted from: here, the stage's notes and the memory."""
+        return ClassSums.of(embeddings, labels, len(self.diseases))
 
     def _to_keep(self, new: Memory) -> Memory:
         """A prefix of the round-robin order. Herding keeps each disease's quota, but picks the notes."""
@@ -110,8 +127,12 @@ class Lifelong(Strategy):
         passages = subsampled(self.encoder.read(notes.texts))
         stages = np.array([notes.stages[passage.note] for passage in passages])
         new, old = np.flatnonzero(stages == self.stage), np.flatnonzero(stages < self.stage)
+        self.before_growing(passages)
         self.encoder.grow([passages[place] for place in new], len(self.diseases), random)
         return StageData(self.encoder.examples(passages, notes.labels), stages, new, old, random)
+
+    def before_growing(self, passages: list[Passage]) -> None:
+        """Called with the training passages, while even the word vectors are the previous stage's."""
 
     def scores(self, examples: Examples) -> Tensor:
         return self.encoder.apply(self.network, examples)

@@ -84,7 +84,6 @@ class Strategy:
             nn.utils.clip_grad_norm_(self.weights().values(), MAX_GRADIENT_NORM)
             optimiser.step()
             schedule.step()
-            self.after_step()
         self.network.eval()
         if len(data.old):
             self._average_weights(earlier, getattr(settings, "retention", 0))
@@ -97,7 +96,7 @@ class Strategy:
                 weights.data.lerp_(earlier[name], share)
 
     def weights(self) -> dict[str, nn.Parameter]:
-        """The parameters that Eq. 4 trains: all but the alignment layers."""
+        """The parameters that Eq. 4 trains: all but the alignment layers and the refitted bias."""
         return {
             name: weights for name, weights in self.network.named_weights().items() if weights.requires_grad
         }
@@ -114,14 +113,11 @@ class Strategy:
         return data.new
 
     def before_training(self, data: StageData) -> None:
-        """Called while the network is still the previous stage's."""
+        """Called before the first step."""
 
     def backward(self, data: StageData, batch: Array) -> None:
         """Leave the direction of the next step in the weights' gradients."""
         torch.autograd.backward(self.loss(data.examples.inputs(batch)))
-
-    def after_step(self) -> None:
-        """Called once the weights have moved."""
 
     def after_training(self, data: StageData) -> None:
         """Called after the last step."""

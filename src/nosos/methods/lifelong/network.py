@@ -103,7 +103,10 @@ class Network(nn.Module):
         mask = rows != PADDING
         if not mask.any():
             return context.new_zeros(len(rows), *context.shape)
-        states: Tensor = self.entities(self.entities.embed(rows), mask)
+        return self.weigh_vectors(self.entities.embed(rows), mask, context)
+
+    def weigh_vectors(self, vectors: Tensor, mask: Tensor, context: Tensor) -> Tensor:
+        states: Tensor = self.entities(vectors, mask)
         attention = attend(states, context, mask) if self.settings.attention else uniform_weights(mask)
         return states * attention[..., None]
 
@@ -129,10 +132,16 @@ class Classifier(nn.Module):
     def __init__(self, width: int, diseases: int) -> None:
         super().__init__()
         self.weights = nn.Parameter(torch.zeros(diseases, width))
+        self.bias = nn.Parameter(torch.zeros(diseases), requires_grad=False)  # zero unless it is refitted
+
+    def grow(self, diseases: int) -> None:
+        added = diseases - len(self.bias)
+        self.weights = extended(self.weights, torch.zeros(added, self.weights.shape[1]))
+        self.bias = extended(self.bias, torch.zeros(added))
 
     def forward(self, aligned: Tensor) -> Tensor:
-        return aligned @ self.weights.T
+        return aligned @ self.weights.T + self.bias
 
 
 def extended(table: Tensor, rows: Tensor) -> nn.Parameter:
-    return nn.Parameter(torch.cat([table.detach(), rows.to(table)]))
+    return nn.Parameter(torch.cat([table.detach(), rows.to(table)]), table.requires_grad)

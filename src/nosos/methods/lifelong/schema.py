@@ -6,12 +6,14 @@ Each tuple is in the order of the attributes that it names, which may be renamed
 _LSTM = ("weight_ih_l0", "weight_hh_l0", "bias_ih_l0", "bias_hh_l0")
 _CHANNEL = ("embeddings", "alignment", *(f"{lstm}.{name}" for lstm in ("ahead", "behind") for name in _LSTM))
 
-TOKEN_EMBEDDINGS, ENTITY_EMBEDDINGS, CLASSIFIER = (
-    "context.embeddings",
-    "entities.embeddings",
-    "classifier.weights",
-)
+TOKEN_EMBEDDINGS, ENTITY_EMBEDDINGS = "context.embeddings", "entities.embeddings"
+CLASSIFIER, BIAS = "classifier.weights", "classifier.bias"
 # `Network.parameters()`. EWC saves their Fisher information under the same names.
-NETWORK = (*(f"{channel}.{name}" for channel in ("context", "entities") for name in _CHANNEL), CLASSIFIER)
+NETWORK = (
+    *(f"{channel}.{name}" for channel in ("context", "entities") for name in _CHANNEL),
+    CLASSIFIER,
+    BIAS,
+)
+CLASS_SUMS = ("sums", "counts")
 VOCABULARY = ("digests", "notes")
 MEMORY = ("text", "lengths", "labels", "stages", "held_out")

@@ -6,21 +6,23 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from scipy.linalg import orthogonal_procrustes
 
 from nosos.methods.lifelong.passages import spelling
 from nosos.runtime.arrays import Array
 from nosos.runtime.errors import NososError
 
 MAX_WIDTH = 4096
-TRAINING_TOKENS = 2_000_000  # a large stage needs fewer epochs
+TRAINING_TOKENS = 1_000_000  # read in all, so a small stage gets more epochs
+MAX_EPOCHS = 100
 
 
 def trained_vectors(sentences: Sequence[list[str]], dimensions: int, seed: int) -> dict[str, Array]:
     from gensim.models import FastText
 
-    epochs = min(20, -(-TRAINING_TOKENS // sum(map(len, sentences))))
+    epochs = min(MAX_EPOCHS, -(-TRAINING_TOKENS // sum(map(len, sentences))))
     model = FastText(
-        sentences, vector_size=dimensions, sg=1, alpha=0.05, window=3, epochs=epochs,
+        sentences, vector_size=dimensions, sg=1, alpha=0.05, window=8, epochs=epochs,
         min_count=1, bucket=20_000, workers=1, seed=seed,
     )  # fmt: skip
     return dict(zip(model.wv.index_to_key, model.wv.vectors, strict=True))
@@ -70,3 +72,9 @@ def standardised(vectors: dict[str, Array]) -> dict[str, Array]:
     table -= table.mean(0)
     table /= np.sqrt(np.mean(table**2, 1, keepdims=True)) + 1e-12
     return dict(zip(vectors, table, strict=True))
+
+
+def rotated(vectors: Array, targets: Array, weights: Array) -> Array:
+    """Weighted orthogonal Procrustes. Two runs of fastText agree only up to a rotation."""
+    turned: Array = vectors @ orthogonal_procrustes(vectors * weights[:, None], targets)[0]
+    return turned

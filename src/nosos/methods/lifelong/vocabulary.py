@@ -17,7 +17,7 @@ def _digest(name: str) -> int:
 
 class Vocabulary:
     def __init__(self, state: State | None = None) -> None:
-        digests, notes = (state.tensors[name].tolist() if state else [] for name in schema.VOCABULARY)
+        digests, notes = [state.tensors[name].tolist() for name in schema.VOCABULARY] if state else ([], [])
         self._rows = {digest: row for row, digest in enumerate(digests, FIRST_SYMBOL)}
         self._notes: list[int] = notes
 
@@ -34,6 +34,10 @@ class Vocabulary:
                 added.append(name)
             self._notes[row - FIRST_SYMBOL] += notes
         return added
+
+    def frequencies(self) -> Array:
+        """For each row, how many notes have had its symbol."""
+        return np.array([0] * FIRST_SYMBOL + self._notes)
 
     def rows(self, names: Iterable[str]) -> Array:
         return np.array([self._rows.get(_digest(name), UNKNOWN) for name in names], np.int64)

@@ -41,8 +41,7 @@ class EWC(Lifelong):
         self.fisher = state.part("fisher").tensors if state and "fisher" in state.facts else {}
 
     def state(self) -> State:
-        shared, own = super().state(), State.of(fisher=State({}, self.fisher))
-        return State(shared.facts | own.facts, {**shared.tensors, **own.tensors})
+        return self._state_with(fisher=State({}, self.fisher))
 
     def before_training(self, data: StageData) -> None:
         self._anchors = [

@@ -10,12 +10,14 @@ from torch import Tensor
 
 from nosos.methods.lifelong.learner import Lifelong
 from nosos.methods.lifelong.loop import StageData
-from nosos.methods.lifelong.settings import MemorySettings
+from nosos.methods.lifelong.settings import STANDARD_MARGIN, MemorySettings, paper_preset
 from nosos.runtime.arrays import Array
 
 
 @dataclass(frozen=True)
 class GEMSettings(MemorySettings):
+    PRESETS = paper_preset(MemorySettings, margin=STANDARD_MARGIN)
+
     reference_batch: int = 16  # notes drawn from each earlier stage's memory at each step
     margin: float = 2.0  # the paper's γ, which favours steps that also help earlier stages
 

@@ -87,15 +87,15 @@ class MbPA(Replay):
     def _indexed_memory(self) -> tuple[Examples, NeighbourIndex, Tensor]:
         notes = self.memory.where(held_out=False)
         memory = self.encoder.examples(subsampled(self.encoder.read(notes.texts)), notes.labels)
-        return memory, NeighbourIndex(memory, len(self.encoder.tokens)), self._embedded(memory)
-
-    def _embedded(self, examples: Examples) -> Tensor:
-        return self.network.align(self.encoder.apply(self.network.encode, examples))
+        return memory, NeighbourIndex(memory, len(self.encoder.tokens)), self.encoder.embeddings(memory)
 
     @torch.no_grad()
     def scores(self, examples: Examples) -> Tensor:
         memory, keys, remembered = self._indexed_memory
-        labels, embedded = torch.from_numpy(memory.labels).to(memory.device), self._embedded(examples)
+        labels, embedded = (
+            torch.from_numpy(memory.labels).to(memory.device),
+            self.encoder.embeddings(examples),
+        )
         rows = []
         for index, near in enumerate(keys.nearest(examples, self.settings.neighbours)):
             if self.settings.adapt_encoder:

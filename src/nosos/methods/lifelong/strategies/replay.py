@@ -1,10 +1,9 @@
-"""Experience replay: each batch of new notes is joined by one from the memory. E²MC without its step 2."""
+"""Experience replay: each batch of new notes is joined by one from the memory. E²MC's step 1 alone."""
 
 from itertools import cycle
 
 import numpy as np
 import torch
-from torch import Tensor
 from torch.nn import functional
 
 from nosos.methods.lifelong.learner import Lifelong
@@ -41,15 +40,11 @@ class Replay(Lifelong):
         self._bias = torch.from_numpy(bias).to(self.network.classifier.weights)
 
     def backward(self, data: StageData, batch: Array) -> None:
-        self.rehearse(data, batch)
-
-    def rehearse(self, data: StageData, batch: Array) -> tuple[Array, Tensor]:
-        """Eq. 4 on the new and the replayed batch. Returns which examples those were, and their encodings."""
-        batches = (
-            [batch, next(self._replayed)] if len(data.old) and next(self._replay_cycle) == 0 else [batch]
-        )
-        inputs = [data.examples.inputs(part) for part in batches]
+        """Eq. 4 on the new and the replayed batch."""
+        replays = len(data.old) and next(self._replay_cycle) == 0
+        inputs = [
+            data.examples.inputs(part) for part in ([batch, next(self._replayed)] if replays else [batch])
+        ]
         encoded = torch.cat([self.network.encode(part) for part in inputs])
         labels = torch.cat([part.labels for part in inputs])
         torch.autograd.backward(functional.cross_entropy(self.network.score(encoded) + self._bias, labels))
-        return np.concatenate(batches), encoded.detach()
