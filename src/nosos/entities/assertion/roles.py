@@ -1,4 +1,4 @@
-"""What a listed phrase can be, and a note as the rules see it. docs/assertion.md describes each role.
+"""What a listed phrase can be, and a note as the rules see it. README.md here describes each role.
 
 A rule acts only on phrases that have its role, so a model whose lists lack a role reads without that rule.
 """
