@@ -10,6 +10,7 @@ import pytest
 import nosos
 from nosos import NososError
 from nosos.codes import CodeTable, Entry
+from nosos.notes import Records
 from nosos.sklearn import DiagnosisClassifier
 
 SIGNS = {"J45.9": "wheeze", "M10.9": "podagra", "B02.9": "blisters", "I10": "headache", "D64.9": "pallor"}
@@ -134,3 +135,15 @@ def test_the_estimator_takes_fields():
     frame = pd.DataFrame({"text": ["cough"] * 20, "age": [3, 75] * 10})
     estimator = DiagnosisClassifier(fields=["age"]).fit(frame, ["Croup", "Pneumonia"] * 10)
     assert estimator.predict(frame[:2]).tolist() == ["Croup", "Pneumonia"]
+
+
+@pytest.mark.parametrize("second", [(), ("Smoker",)])
+def test_an_answer_that_the_patients_sex_has_overturned_is_uncertain(english, second):
+    """A few notes can all be of one sex by chance."""
+    sexes = ["F" if label == "Asthma" else "MF"[row % 2] for row, label in enumerate(english.labels)]
+    model = nosos.Model()
+    diagnoses = [(label, *second[: row % 7 == 0]) for row, label in enumerate(english.labels)]
+    model.learn(Records(english.texts, diagnoses, fields={"sex": sexes})[12:])
+    woman, man = model.diagnose(english.texts[:1] * 2, fields={"sex": ["F", "M"]})
+    assert woman.diagnoses[0].label == "Asthma" and "other sex" not in (woman.reason or "")
+    assert man.uncertain and "other sex" in man.reason

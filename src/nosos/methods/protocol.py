@@ -50,6 +50,7 @@ class Prediction(NamedTuple):
     selected: Array | None = None  # shaped as `probabilities`
     unlearned: UnlearnedCodes | None = None
     low_fit: float = 0  # the method's estimate of the fit that nine in ten unseen notes exceed
+    overruled: Array | None = None  # whether the patient's sex rules out the disease that the note fits best
 
 
 class Clue(NamedTuple):

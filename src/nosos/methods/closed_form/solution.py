@@ -49,7 +49,9 @@ class Solution:
         possible = scores if shift is None else np.where(shift > RULED_OUT / 2, scores, 0)
         fits = fit(possible, familiarity, centring=self.curve.shape[1])
         shares = self.curve.probabilities(scores, shift)
-        return Prediction(shares, familiarity, fits, low_fit=self.low_fit)
+        return Prediction(
+            shares, familiarity, fits, low_fit=self.low_fit, overruled=_overruled(scores, shift)
+        )
 
     def _ranked(
         self,
@@ -68,6 +70,7 @@ class Solution:
         floor = np.exp(np.minimum(logs[:, :learned].min(axis=1, keepdims=True), 0)) / self.diseases
         shares = np.clip(rough + 0.5, 0.01, 1) * floor
         fits = np.take_along_axis(rough, best, axis=1)
+        overruled = _overruled(np.where(columns >= 0, logs, -np.inf), shift)
         if shift is not None:
             logs, fits = logs + shift, np.where(shift[:, :learned] > RULED_OUT / 2, fits, 0)
         own = (columns >= 0) / (1 + np.exp(-np.clip(logs, -100, 30)))
@@ -85,7 +88,7 @@ class Solution:
         unlearned = UnlearnedCodes(np.maximum(codes - self.diseases, -1), code_shares, code_selected)
         fits = ranked_fit(fits, familiarity)
         return Prediction(
-            shares, familiarity, fits, selected, unlearned if codes.size else None, self.low_fit
+            shares, familiarity, fits, selected, unlearned if codes.size else None, self.low_fit, overruled
         )
 
     def _field_scores(self, fields: Fields, scores: Array) -> dict[str, Array]:
@@ -180,3 +183,11 @@ def _adding_to_one(shares: Array) -> Array:
     spread *= np.maximum(1 - total, 0) / spread.sum(axis=1, keepdims=True)
     whole: Array = shares / np.maximum(total, 1) + spread
     return whole
+
+
+def _overruled(scores: Array, shift: Array | None) -> Array | None:
+    if shift is None:
+        return None
+    return np.asarray(
+        np.take_along_axis(shift, scores.argmax(axis=1, keepdims=True), axis=1)[:, 0] < RULED_OUT / 2
+    )

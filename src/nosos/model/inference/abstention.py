@@ -30,9 +30,11 @@ REASONS = (
     "No disease stands out from the others.",
     "The note has a red flag that the suggested disease's notes never had.",
     "The model knows only two diseases, and the note is typical of neither.",
+    "The note best fits a disease that the model knows only in the other sex. Check the patient's sex.",
 )
 SURE, EMPTY, ONLY_ANSWERS, FOREIGN, ONE_DISEASE = range(5)
-ONE_WORD, UNFAMILIAR, NOT_CLINICAL, POOR_FIT, UNDECIDED, RED_FLAG, TWO_DISEASES = range(5, len(REASONS))
+ONE_WORD, UNFAMILIAR, NOT_CLINICAL, POOR_FIT, UNDECIDED = range(5, 10)
+RED_FLAG, TWO_DISEASES, OTHER_SEX = range(10, len(REASONS))
 NOTHING_TO_GO_ON = (EMPTY, ONLY_ANSWERS, FOREIGN)
 
 _STANDS_OUT = 0.2  # the least probability of a first suggestion
@@ -86,6 +88,8 @@ class Abstention:
         found[best < max(_STANDS_OUT, 1.2 * even)] = UNDECIDED
         found[novelty > NOVEL] = POOR_FIT
         found[(novelty > NOVEL) & without_terms] = NOT_CLINICAL
+        if prediction.overruled is not None:
+            found[prediction.overruled] = OTHER_SEX
         found[prediction.familiarity < 0.35] = UNFAMILIAR
         if not self.one_word_is_usual:
             found[are_one_word(read)] = ONE_WORD
