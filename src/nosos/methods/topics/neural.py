@@ -145,6 +145,7 @@ def _grown(before: ReplayCounts, after: ReplayCounts) -> list[int]:
 
 
 def _with_words(topics: NeuralTopics, size: int) -> NeuralTopics:
+    """The same topics over a larger vocabulary. The new words have no part in them yet."""
     more = (0, size - len(topics.words)), (0, 0)
     words, weights = np.pad(topics.words, more), np.pad(topics.weights, more)
     return replace(
