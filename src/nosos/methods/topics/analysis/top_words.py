@@ -12,7 +12,7 @@ from nosos.methods.topics.corpus.words import assertion_prefix
 from nosos.runtime.arrays import Array
 
 FREQUENT_WORDS, DISTINCTIVE_WORDS, TERMS = 15, 10, 8
-_CANDIDATES, _NOTES_A_CANDIDATE = 30, 3  # a topic with few notes has few words that are its own
+_CANDIDATES = 50
 _SAMPLE_SHARE = 0.2  # two words are a safe pair if they would still meet in this share of the notes
 _FEWEST_WITH_WORD, _FEWEST_WITH_TERM = 5, 2  # patients
 _FAINTEST_TERM, _FAINTEST_WORD = 0.03, 1e-4  # of the topic's best score; the rest is noise
@@ -44,7 +44,7 @@ def characteristic_words(mixtures: Array, corpus: Corpus, coherence: float) -> A
     scores *= credit * (1 + corpus.medical) * _fit_to_show(corpus)
     kept, rows = round(TOP_WORDS * max(1 - coherence, 0)), _ranked(scores, _CANDIDATES)
     for row, notes in zip(rows, mixtures.sum(axis=0), strict=True):
-        words = row[row >= 0][: TOP_WORDS + int(notes / _NOTES_A_CANDIDATE)]
+        words = row[row >= 0][: TOP_WORDS + int(notes)]  # few notes have few words that are their own
         row[: len(words)] = words[_most_coherent_first(present, words, credit[words], kept)]
     return rows[:, :FREQUENT_WORDS]
 
