@@ -63,7 +63,7 @@ def test_loss_weights_are_tuned_without_the_notes_that_they_are_scored_on(monkey
     """Each fold's test notes favour another weight, so a choice that saw them would score 1."""
 
     def score(model, fold):
-        return {"accuracy": float(str(model.settings.contrastive) == fold.test.texts[0])}
+        return {"accuracy": float(str(model.settings.contrastive) == fold.test.texts[0]), "diversity": 1}
 
     monkeypatch.setattr(topics, "score", score)
     folds = [Fold(Records.of(["a"], ["gout"]), Records.of([text], ["gout"])) for text in ("0.05", "0.9")]
@@ -72,7 +72,8 @@ def test_loss_weights_are_tuned_without_the_notes_that_they_are_scored_on(monkey
         (topics.Study(folds[:1], tmp_path, validation=lambda: folds[1]), [0.9]),
     ):
         tuned = study.run(["tables"], ["ENTM tuned widely"])["tables"]["ENTM tuned widely"]
-        assert tuned["contrastive"]["folds"] == chosen and tuned["accuracy"]["mean"] == 0
+        assert tuned["contrastive_weight"]["folds"] == chosen and tuned["accuracy"]["mean"] == 0
+        assert tuned["diversity"]["mean"] == 1  # the measure, and not the loss weight
 
 
 def test_a_language_model_adds_its_rows(cli, notes, tiny_encoder):

@@ -100,7 +100,8 @@ class Study:
             accuracy = np.array([[run["accuracy"] for run in own] for own in runs])
             chosen = (accuracy.sum(axis=1, keepdims=True) - accuracy).argmax(axis=0).tolist()
             scores = [runs[cell][fold] for fold, cell in enumerate(chosen)]
-        return _summed_up([run | cells[cell] for run, cell in zip(scores, chosen, strict=True)])
+        weights = [{f"{loss}_weight": weight for loss, weight in cells[cell].items()} for cell in chosen]
+        return _summed_up([run | own for run, own in zip(scores, weights, strict=True)])
 
     def _grid(self) -> list[dict[str, float]]:
         """Fig. 3. The first cell has no auxiliary loss, and the others are compared with it."""
