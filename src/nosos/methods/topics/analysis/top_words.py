@@ -38,13 +38,14 @@ def characteristic_words(mixtures: Array, corpus: Corpus, coherence: float) -> A
     Of the top ten, the share `coherence` is chosen among the next best for meeting in the same notes.
     """
     present, credit = presence(corpus.counts).tocsc(), np.sqrt(originality(corpus))
-    scores = _shares(mixtures, present) - present.mean(axis=0)
+    excess = _shares(mixtures, present) - present.mean(axis=0)
     # A word that is no commoner here only fills a place that nothing else would.
-    scores = np.maximum(scores, 1e-9 * present.mean(axis=0))
+    scores = np.maximum(excess, 1e-9 * present.mean(axis=0))
     scores *= credit * (1 + corpus.medical) * _fit_to_show(corpus)
     kept, rows = round(TOP_WORDS * max(1 - coherence, 0)), _ranked(scores, _CANDIDATES)
-    for row, notes in zip(rows, mixtures.sum(axis=0), strict=True):
+    for row, own, notes in zip(rows, excess, mixtures.sum(axis=0), strict=True):
         words = row[row >= 0][: TOP_WORDS + int(notes)]  # few notes have few words that are their own
+        words = words[own[words] > 0]
         row[: len(words)] = words[_most_coherent_first(present, words, credit[words], kept)]
     return rows[:, :FREQUENT_WORDS]
 
