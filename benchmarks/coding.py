@@ -35,11 +35,7 @@ PEERS = {
         {"balanced": False, "c": 1},
     ),
     "omikuji": (Omikuji, {"c": [0.3, 1, 10]}, {"c": 1}),
-    "fastText": (
-        OneVsAllFastText,
-        {"wordNgrams": [1, 2], "epoch": [25, 100, 400]},
-        {"wordNgrams": 1, "epoch": 25},
-    ),
+    "fastText": (OneVsAllFastText, {"updates": [60_000, 200_000]}, {"updates": 60_000}),
 }
 MOST_FOR_TUNING = 7_500
 

@@ -67,10 +67,17 @@ class Omikuji:
 
 
 class OneVsAllFastText(FastText):
-    def __init__(self, **settings):
-        super().__init__(loss="ova", dim=50, bucket=500_000, **settings)
+    """Its epochs are as many as make so many `updates`, a setting that carries over from a subsample."""
 
-    learn = FastText.train
+    def __init__(self, updates, **settings):
+        super().__init__(loss="ova", lr=0.3, dim=50, bucket=500_000, **settings)  # lr=1 diverges
+        self.updates = updates
+
+    def learn(self, texts, diagnoses):
+        self.settings["epoch"] = -(-self.updates // len(texts))
+        short = np.mean([*map(len, texts)]) < 500
+        self.settings["wordNgrams"] = 2 if short else 1  # on long notes, pairs need many more updates
+        self.train(texts, diagnoses)
 
     def rank(self, texts):
         ranked, scores = self.predict(texts, RANKED)

@@ -149,7 +149,7 @@ def coding(folders):
         ages = random.Random(seed).choices([*map(str, range(100))], k=count)
         return Records(texts, [*map(tuple, labels)], fields={"age": ages})
 
-    interfaces(folders, make, 1_000, codes="icd10cm", fields=["age"])
+    interfaces(folders, make, 1_000, codes="icd10cm")
 
 
 def readers(folders):
