@@ -5,10 +5,12 @@ import lzma
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 import pytest
 
 import nosos
 from nosos.methods import METHODS
+from nosos.runtime.store import FORMAT
 
 FIXTURES = Path(__file__).with_name("fixtures")
 
@@ -31,7 +33,7 @@ def model(file, tmp_path, monkeypatch):
 
 
 def test_every_method_has_a_saved_model():
-    assert set(METHODS) <= {file.stem for file in FIXTURES.glob("format-*/*.json")}
+    assert set(METHODS) <= {file.stem for file in (FIXTURES / f"format-{FORMAT}").glob("*.json")}
 
 
 @saved("*")
@@ -118,3 +120,21 @@ def test_it_merges_with_a_new_model_and_both_forget_exactly(tmp_path):
     assert old.info()["older_rules"] and not merged.info()["older_rules"]
     merged.forget(texts + later, labels * 2)
     np.testing.assert_allclose(merged.probabilities(["burning rash with blisters"]), expected, atol=1e-6)
+
+
+@saved("coder")
+def test_it_knows_its_records_by_identity_and_forgets_them_with_their_fields(model, recorded):
+    rows = pl.DataFrame(recorded["rows"])
+    assert model.learn(rows).left_out == {"already learned": 23, "forgotten for good": 1}
+    model.forget(rows[18:].select("id", "text"))
+    np.testing.assert_allclose(
+        model.probabilities(rows), recorded["with_fields_before_last_stage"], atol=1e-4
+    )
+    assert model.diagnose("Hot toe.").diagnoses[0].title in ("Gout", "Hypertension")
+
+
+@saved("coder-for-merging")
+def test_an_export_for_merging_still_merges(model, recorded):
+    merged = nosos.merge([model])
+    merged.learn(["earache and discharge"], ["otitis"])
+    assert merged.info()["notes"] == recorded["info"]["notes"] + 1

@@ -38,7 +38,9 @@ class Source:
     @property
     def choices(self) -> dict[str, Any]:
         choices = {name: value for name, value in self._given.given.items() if name in _REMEMBERED}
-        return choices | ({"fields": tuple(map(field_name, self._given.fields))} if self._given.fields else {})
+        return choices | (
+            {"fields": tuple(map(field_name, self._given.fields))} if self._given.fields else {}
+        )
 
     def with_options(self, options: ReadOptions, defaults: ReadOptions) -> Self:
         """The source with more options, and with `defaults` for those that are still open.
