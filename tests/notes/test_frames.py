@@ -111,5 +111,9 @@ def test_options_given_with_a_call_bind_as_they_do_in_open_notes(library):
     )
     with pytest.raises(NososError, match="no column 'pulse'"):
         as_sources(frame, None, {"fields": "pulse"})
+    assert only(as_sources(read_notes(frame, fields="age"), None, {"fields": "Age"})).fields["age"] == [
+        "4",
+        "70",
+    ]
     with pytest.raises(NososError, match="where= needs"):
         as_sources(["a"], None, {"where": "age<18"})

@@ -74,9 +74,11 @@ def as_sources(
         if labels is not None:
             given = replace(given, label=frame.add_labels(_one_each(labels, len(frame))))
         return [Source(FRAME_NAME, frame, given, rest)]
+    records = notes if isinstance(notes, Records) else Records(as_texts(notes))
+    if set(map(field_name, given.fields)) == set(map(field_name, records.fields)):
+        given = replace(given, fields=())
     if unusable := given.given.keys() - {"diagnoses", "extra", "labelled", "markup"}:
         raise NososError(f"{min(unusable)}= needs a data frame or an opened file, not notes by themselves.")
-    records = notes if isinstance(notes, Records) else Records(as_texts(notes))
     diagnoses = records.diagnoses if labels is None else _one_each(labels, len(records))
     if diagnoses is not None and given.over(rest).diagnoses == "principal":
         diagnoses = [own[:1] for own in diagnoses]
