@@ -1,7 +1,7 @@
 from datetime import date
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from nosos.notes import open_notes, read_notes
@@ -50,9 +50,10 @@ def test_dates_as_people_save_them(save, written):
 
 @settings(max_examples=40, deadline=None, derandomize=True, database=None)
 @given(
-    st.lists(st.dates(date(1970, 1, 1), date(2060, 1, 1)), max_size=4),
-    st.sampled_from(["%d/%m/%Y", "%m/%d/%Y %I:%M %p", "%d.%m.%Y", "%m-%d-%y", "%b %d %Y", "%d %B %y"]),
+    days=st.lists(st.dates(date(1970, 1, 1), date(2060, 1, 1)), max_size=4),
+    form=st.sampled_from(["%d/%m/%Y", "%m/%d/%Y %I:%M %p", "%d.%m.%Y", "%m-%d-%y", "%b %d %Y", "%d %B %y"]),
 )
+@example(days=[date(1970, 1, 1)], form="%d %B %y")
 def test_one_clear_date_settles_the_column(tmp_path_factory, days, form):
     days.append(date(1999, 12, 25))
     path = tmp_path_factory.getbasetemp() / "dates.csv"

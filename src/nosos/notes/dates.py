@@ -84,8 +84,7 @@ def _parsed(day: str, order: str | None) -> date:
         return date(*(int(part or 1) for part in found.groups()))
     if (found := _YEAR_UNCLEAR.fullmatch(day)) and order:
         parts = dict(zip(order, map(int, found.groups()), strict=True))
-        year = parts["y"] + (0 if parts["y"] > 99 else 2000 if parts["y"] < 69 else 1900)  # as POSIX does
-        return date(year, parts["m"], parts["d"])
+        return date(_full_year(parts["y"]), parts["m"], parts["d"])
     if found := _EXCEL_SERIAL.fullmatch(day):
         return _EXCEL_EPOCH + timedelta(int(found[1]))
     if found := _UNIX_TIME.fullmatch(day):
@@ -102,4 +101,9 @@ def _with_month_name(day: str) -> date:
     one, other = (parse(day, default=datetime(2000 + n, n, 1), dayfirst=True, ignoretz=True) for n in (1, 2))
     if one != other:
         raise ValueError
-    return date(one.year, one.month, one.day)
+    # The library's own century for two digits depends on today's date.
+    return date(one.year if str(one.year) in day else _full_year(one.year % 100), one.month, one.day)
+
+
+def _full_year(year: int) -> int:
+    return year + (0 if year > 99 else 2000 if year < 69 else 1900)  # as POSIX does
